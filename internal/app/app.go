@@ -5,10 +5,12 @@ package app
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
 	"cadre/internal/config"
+	"cadre/internal/llm"
 	"cadre/internal/policy"
 	"cadre/internal/provider"
 	"cadre/internal/team"
@@ -49,6 +51,10 @@ type App struct {
 	Trust     *trust.Ledger
 
 	options Options
+	// notes is the folder of the agents' notes.
+	notes string
+	// standIn, if set, is the model that every name stands for.
+	standIn *llm.Model
 }
 
 // Open finds the project and reads the config. It writes nothing.
@@ -72,6 +78,7 @@ func Open(o Options) (*App, error) {
 		Store:     transcript.NewStore(paths.Records()),
 		Trust:     ledger,
 		options:   o,
+		notes:     filepath.Join(paths.Records(), "memory"),
 	}, nil
 }
 

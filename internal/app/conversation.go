@@ -34,6 +34,7 @@ type Conversation struct {
 	tools      []tool.Tool
 	processors *processor.Factory
 	id         string // of the root agent, once there is one
+	trial      *Trial // nil outside a shadow
 
 	told sync.Map // the notices that have been given
 }
@@ -152,6 +153,9 @@ func (c *Conversation) root(agents directory, past *engine.Past, title string) (
 		Place: engine.Place{Project: c.app.Paths.Project, Dir: c.app.Paths.Dir, Gate: c.app.gate()},
 		Mode:  cmp.Or(mode, policy.Normal), Store: c.app.Store,
 		Equip: outfitter.equip, Observe: c.face.Observe, Approve: c.approver(),
+	}
+	if c.trial != nil {
+		c.trial.stage(session)
 	}
 	root, err := session.Root(launch, policy.Bounds{UserDeny: o.Deny}, o.Limits)
 	if err == nil {

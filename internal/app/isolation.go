@@ -36,28 +36,45 @@ type isolation struct {
 // isolate moves an agent to a copy of the tree that it is in. The processor makes the
 // copy once the agent's turn has come, and merges it back.
 func (c *outfitter) isolate(a *engine.Agent) engine.Processor {
-	origin, work := a.Place, filepath.Join(c.app.Paths.CadreHome, "work")
-	if resolved, err := fsutil.Resolve(work); err == nil { // Open reports a fault
-		work = resolved
-	}
-	i := &isolation{store: workspace.NewStore(c.app.Paths.Records(), work), origin: origin.Project, runner: sandbox.NewRunner(c.app.Providers.KeyVariables())}
-	i.store.LeaveOut = func(path string) bool {
-		return !strings.HasPrefix(path, work+string(filepath.Separator)) && origin.Gate.IsPrivate(path)
-	}
+	i := &isolation{store: c.app.copies(a.Gate), origin: a.Project, runner: sandbox.NewRunner(c.app.Providers.KeyVariables())}
 	project := i.store.Dir(a.ID)
-	rel, _ := fsutil.Rel(origin.Project, origin.Dir)
-	a.Place = engine.Place{
-		Project: project, Dir: filepath.Join(project, rel),
-		Gate:    origin.Gate.InCopy(project, i.store.Mirrors),
-		Origins: append(slices.Clip(origin.Origins), origin.Project),
-	}
-	c.toolsByTree.Store(project, i.tools())
+	a.Place = placeIn(a.Place, project, a.Gate.InCopy(project, i.store.Mirrors))
+	c.toolsByTree.Store(project, claiming(sharedTools(i.runner), func(path string) error { return i.copy.Claim(path) }))
 	return engine.Processor{Prompt: i.open, End: i.close}
 }
 
-// tools returns those for all who work in the copy. What they write is merged, wherever it lies.
-func (i *isolation) tools() []tool.Tool {
-	tools := sharedTools(i.runner)
+// copies returns the store of the project's copies, which get nothing that is private to the gate.
+func (app *App) copies(gate *policy.Gate) *workspace.Store {
+	work := filepath.Join(app.Paths.CadreHome, "work")
+	if resolved, err := fsutil.Resolve(work); err == nil { // its first use reports a fault
+		work = resolved
+	}
+	store := workspace.NewStore(app.Paths.Records(), work)
+	store.LeaveOut = func(path string) bool {
+		return !strings.HasPrefix(path, work+string(filepath.Separator)) && gate.IsPrivate(path)
+	}
+	return store
+}
+
+// placeIn returns the place in a copy that stands for origin.
+func placeIn(origin engine.Place, project string, gate *policy.Gate) engine.Place {
+	rel, _ := fsutil.Rel(origin.Project, origin.Dir)
+	return engine.Place{Project: project, Dir: filepath.Join(project, rel), Gate: gate, Origins: append(slices.Clip(origin.Origins), origin.Project)}
+}
+
+// makeDir makes the working directory in a copy, which lacks it if it is ignored.
+func makeDir(p engine.Place) error {
+	root, err := os.OpenRoot(p.Project) // a kept copy may have a link on the way
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	rel, _ := fsutil.Rel(p.Project, p.Dir)
+	return root.MkdirAll(rel, 0o755)
+}
+
+// claiming has the tools claim what they write, so that it counts as work even where git ignores it.
+func claiming(tools []tool.Tool, claim func(path string) error) []tool.Tool {
 	for n, t := range tools {
 		if t.Kind != policy.Write {
 			continue
@@ -66,7 +83,7 @@ func (i *isolation) tools() []tool.Tool {
 			plan, err := t.Prepare(env, args)
 			run := plan.Run
 			plan.Run = func(ctx context.Context, grant tool.Grant) (tool.Output, error) {
-				if err := i.copy.Claim(plan.Action.Path); err != nil {
+				if err := claim(plan.Action.Path); err != nil {
 					return tool.Output{}, err
 				}
 				return run(ctx, grant)
@@ -82,13 +99,7 @@ func (i *isolation) open(ctx context.Context, a *engine.Agent, _ *event.Prompt) 
 		return fmt.Errorf("cannot make its copy of the tree: %w", err)
 	}
 	a.SetSection("isolation", fmt.Sprintf(isolatedText, i.origin))
-	root, err := os.OpenRoot(a.Project) // a kept copy may have a link on the way
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	rel, _ := fsutil.Rel(a.Project, a.Dir)
-	return root.MkdirAll(rel, 0o755) // an ignored folder may not have been copied
+	return makeDir(a.Place)
 }
 
 // spareHidden keeps the merge from the origin's files that the agent's commands cannot touch,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -103,7 +102,7 @@ func inheritedGuards(a *engine.Agent) (guards []agent.Processor) {
 }
 
 func (app *App) notesOf(def *agent.Definition) memory.Notes {
-	return memory.Of(filepath.Join(app.Paths.Records(), "memory"), def.Name)
+	return memory.Of(app.notes, def.Name)
 }
 
 // unusedSettings names what an agent's file asks for, and it runs without.

@@ -65,6 +65,9 @@ func (app *App) usualNames() []string {
 // resolve keeps the names that stand for a model here. It fails, or falls back
 // to within, only if there is none.
 func (app *App) resolve(names []string, within *llm.Model) (lineup, error) {
+	if app.standIn != nil {
+		return lineup{models: []*llm.Model{app.standIn}}, nil
+	}
 	var found, standIn lineup
 	var firstErr error
 	for _, name := range names {

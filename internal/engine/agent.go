@@ -54,12 +54,12 @@ type Agent struct {
 	abort    context.CancelCauseFunc
 }
 
-func (s *Session) newAgent(launch Launch, parent *Agent, bounds policy.Bounds, above *budget) (*Agent, error) {
+func (s *Session) newAgent(launch Launch, parent *Agent, callID string, bounds policy.Bounds, above *budget) (*Agent, error) {
 	def := launch.Definition
 	a := &Agent{
-		ID: transcript.NewID(), Definition: def, Session: s, Parent: parent, Memory: Remember(nil),
+		ID: s.NewID(parent, callID), Definition: def, Session: s, Parent: parent, Memory: Remember(nil),
 		budget:  newBudget(def.Name, def.Limits, above),
-		breadth: newSemaphore(def.Limits.MaxConcurrentChildren),
+		breadth: s.newSemaphore(def.Limits.MaxConcurrentChildren),
 		mail:    mailbox{changed: make(chan struct{}, 1)},
 		Title:   plain.Line(launch.Title, 100), Place: s.Place,
 	}

@@ -20,11 +20,15 @@ func (a *Agent) runCalls(ctx context.Context, calls []llm.Call) {
 	var concurrent sync.WaitGroup
 	waits := false
 	for _, call := range calls {
+		if ctx.Err() != nil {
+			break
+		}
+		overBudget := a.budget.takeCall() // in the model's order, even for calls that run at once
 		if t := a.tool(call.Name); t != nil && t.Concurrent {
 			waits = true
-			concurrent.Go(func() { a.answerCall(ctx, call) })
+			concurrent.Go(func() { a.answerCall(ctx, call, overBudget) })
 		} else {
-			a.answerCall(ctx, call)
+			a.answerCall(ctx, call, overBudget)
 		}
 	}
 	if waits {
@@ -42,21 +46,17 @@ func (a *Agent) tool(name string) *tool.Tool {
 	return nil
 }
 
-// answerCall leaves the call open if the run has been stopped before it.
-func (a *Agent) answerCall(ctx context.Context, call llm.Call) {
-	if ctx.Err() != nil {
-		return
-	}
+func (a *Agent) answerCall(ctx context.Context, call llm.Call, overBudget error) {
 	started := time.Now()
 	var output tool.Output
-	if err := a.budget.takeCall(); err != nil {
-		output = failure(fmt.Errorf("not run: %w", err))
+	if overBudget != nil {
+		output = failure(fmt.Errorf("not run: %w", overBudget))
 	} else {
 		output = a.Use(ctx, call)
 	}
 	result := &event.Result{
 		Result: llm.Result{CallID: call.ID, Text: validText(output.Text), Images: output.Images, IsError: output.Failed},
-		Tool:   call.Name, Saw: output.Saw, DurationMS: time.Since(started).Milliseconds(),
+		Tool:   call.Name, Saw: output.Saw, Waited: output.Waited, DurationMS: time.Since(started).Milliseconds(),
 	}
 	if output.Failed && ctx.Err() != nil {
 		result.Interrupted, result.Text = true, interruptedWhileRunning+"\n"+result.Text
@@ -99,7 +99,7 @@ func (a *Agent) Use(ctx context.Context, call llm.Call) tool.Output {
 	if err != nil {
 		return failure(err)
 	}
-	a.Emit(&event.Call{CallID: call.ID, Tool: call.Name, Summary: plan.Summary})
+	a.Emit(&event.Call{CallID: call.ID, Tool: call.Name, Summary: plan.Summary, Action: plan.Action})
 	if err := ctx.Err(); err != nil {
 		return failure(err)
 	}
@@ -134,7 +134,7 @@ func (a *Agent) clear(ctx context.Context, call llm.Call) (tool.Plan, error) {
 	plan.Action.Tool, plan.Action.Kind = call.Name, t.Kind
 
 	if denial := a.judge(ctx, call.ID, plan); denial != nil {
-		denial.CallID, denial.Tool, denial.Summary, denial.Args = call.ID, call.Name, plan.Summary, call.Args
+		denial.CallID, denial.Tool, denial.Summary, denial.Args, denial.Action = call.ID, call.Name, plan.Summary, call.Args, plan.Action
 		a.Emit(denial)
 		return plan, refusal(denial)
 	}

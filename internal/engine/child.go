@@ -44,7 +44,7 @@ func (a *Agent) Start(ctx context.Context, callID string, launch Launch, prompt 
 		launch.Past.Close()
 		return nil, err
 	}
-	agent, err := a.Session.newAgent(launch, a, a.Authority.BoundsFor(launch.Definition.Name), a.budget)
+	agent, err := a.Session.newAgent(launch, a, callID, a.Authority.BoundsFor(launch.Definition.Name), a.budget)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +63,7 @@ func (a *Agent) Start(ctx context.Context, callID string, launch Launch, prompt 
 	a.mail.adopt(child)
 	go func() {
 		defer child.Stop()
+		defer a.Session.Conductor.End(agent)
 		release := a.breadth.acquire(ctx)
 		child.outcome = child.perform(ctx, prompt, child.loop)
 		release()

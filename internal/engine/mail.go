@@ -99,6 +99,10 @@ func isMessage(e event.Event) bool {
 func (m *mailbox) pending(closing bool) (read, wait bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	select {
+	case <-m.changed: // what it told of is seen here
+	default:
+	}
 	// Reports gather until the last child ends, so that many children do not cost a turn each.
 	read = slices.ContainsFunc(m.letters, isMessage) || m.running == 0 && len(m.letters) > 0
 	wait = !read && m.running > 0
@@ -136,9 +140,11 @@ func (a *Agent) closeMail() (remarks []string) {
 	for _, child := range a.Children() {
 		child.Stop()
 	}
-	for _, child := range a.Children() {
-		child.Wait()
-	}
+	a.Session.Conductor.Wait(a, OnClosing, func() {
+		for _, child := range a.Children() {
+			child.Wait()
+		}
+	})
 	for _, letter := range a.mail.take() {
 		if message, unread := letter.(*event.Message); unread {
 			remarks = append(remarks, "It ended before it read this message: "+plain.Line(message.Text, 200))

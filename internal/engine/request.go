@@ -49,7 +49,7 @@ func (a *Agent) converse(ctx context.Context) (*event.Reply, error) {
 	req := a.preamble()
 	expected := req.EstimateTokens() + a.Memory.estimate
 	req.Messages = a.Memory.Messages
-	reply, spend, err := a.complete(ctx, req, func(d llm.Delta) { a.Emit(&event.Delta{Delta: d}) })
+	reply, spend, err := a.complete(ctx, OnReply, req, func(d llm.Delta) { a.Emit(&event.Delta{Delta: d}) })
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (a *Agent) converse(ctx context.Context) (*event.Reply, error) {
 
 // Consult asks the agent's model something outside the conversation, on the agent's budget.
 func (a *Agent) Consult(ctx context.Context, req *llm.Request) (*llm.Message, *event.Spend, error) {
-	reply, spend, err := a.complete(ctx, req, func(llm.Delta) {})
+	reply, spend, err := a.complete(ctx, OnAside, req, func(llm.Delta) {})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,11 +78,13 @@ func (a *Agent) Consult(ctx context.Context, req *llm.Request) (*llm.Message, *e
 
 // complete gets a reply from the first model that can give one. A model that
 // has been given up on is not tried again in this run.
-func (a *Agent) complete(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, *event.Spend, error) {
+func (a *Agent) complete(ctx context.Context, cue Cue, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, *event.Spend, error) {
 	for {
 		req.Model = a.Model()
+		var reply *llm.Reply
+		var err error
 		started := time.Now()
-		reply, err := a.retry(ctx, req, onDelta)
+		a.Session.Conductor.Wait(a, cue, func() { reply, err = a.retry(ctx, req, onDelta) })
 		if err == nil {
 			return reply, spendOf(req, reply, time.Since(started)), nil
 		}

@@ -22,6 +22,7 @@ func (a *Agent) run(ctx context.Context, prompt *event.Prompt, work func(context
 	if err != nil {
 		return Outcome{Ending: event.Ending{Status: event.Failed, Reason: err.Error()}}
 	}
+	defer a.Session.Conductor.End(a)
 	return a.perform(ctx, prompt, work)
 }
 
@@ -68,12 +69,15 @@ func (a *Agent) perform(ctx context.Context, prompt *event.Prompt, work func(con
 	release := a.Session.running.acquire(ctx)
 	defer func() { release() }()
 	a.idle = func(wait func()) {
-		release()
-		a.budget.change(func(s *activity) { s.idle = true })
-		wait()
-		a.budget.change(func(s *activity) { s.idle = false })
-		release = a.Session.running.acquire(ctx)
+		a.Session.Conductor.Wait(a, OnChildren, func() {
+			release()
+			a.budget.change(func(s *activity) { s.idle = true })
+			wait()
+			a.budget.change(func(s *activity) { s.idle = false })
+			release = a.Session.running.acquire(ctx)
+		})
 	}
+	a.Session.Conductor.Begin(a)
 	stopClock := a.budget.start(a.abort)
 
 	err := a.begin(ctx, prompt)

@@ -37,6 +37,12 @@ type Session struct {
 	// Observe gets every event of every agent, one at a time, once it is stored.
 	Observe func(event.Event)
 
+	// Conductor and NewID are optional. callID is that of the call which starts the agent.
+	Conductor Conductor
+	NewID     func(parent *Agent, callID string) string
+	// Unqueued lifts the caps on agents that run at once, for a Conductor that has an order of its own.
+	Unqueued bool
+
 	observing sync.Mutex
 	running   semaphore
 	started   atomic.Int64
@@ -114,8 +120,14 @@ type Launch struct {
 
 // Root prepares the agent that answers the user, under the user's own bounds and limits.
 func (s *Session) Root(launch Launch, bounds policy.Bounds, limits agent.Limits) (*Agent, error) {
-	s.running = newSemaphore(maxRunning)
-	return s.newAgent(launch, nil, bounds, newBudget("this run", limits, nil))
+	if s.Conductor == nil {
+		s.Conductor = unconducted{}
+	}
+	if s.NewID == nil {
+		s.NewID = func(*Agent, string) string { return transcript.NewID() }
+	}
+	s.running = s.newSemaphore(maxRunning)
+	return s.newAgent(launch, nil, "", bounds, newBudget("this run", limits, nil))
 }
 
 func (s *Session) observe(e event.Event) {
@@ -138,8 +150,8 @@ func (s *Session) admit(depth int) error {
 // A semaphore bounds how many do something at once. A nil one has no bound.
 type semaphore chan struct{}
 
-func newSemaphore(size int) semaphore {
-	if size == 0 {
+func (s *Session) newSemaphore(size int) semaphore {
+	if size == 0 || s.Unqueued {
 		return nil
 	}
 	return make(semaphore, size)

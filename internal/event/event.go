@@ -136,6 +136,8 @@ type Call struct {
 	CallID  string `json:"call_id"`
 	Tool    string `json:"tool"`
 	Summary string `json:"summary"`
+	// Action is what the gate judged. It is not stored.
+	Action policy.Action `json:"-"`
 }
 
 // Denial says that a call was refused.
@@ -149,6 +151,8 @@ type Denial struct {
 	Remedy  string          `json:"remedy,omitempty"`
 	// Unanswered is set when a person could have approved the call, and none was there.
 	Unanswered bool `json:"unanswered,omitempty"`
+	// Action is what the gate judged. It is not stored.
+	Action policy.Action `json:"-"`
 }
 
 // Result answers a call. Every call gets exactly one.
@@ -157,6 +161,7 @@ type Result struct {
 	llm.Result
 	Tool        string            `json:"tool"`
 	Interrupted bool              `json:"interrupted,omitempty"`
+	Waited      bool              `json:"waited,omitempty"`
 	Saw         *tool.FileVersion `json:"saw,omitempty"`
 	DurationMS  int64             `json:"duration_ms"`
 }

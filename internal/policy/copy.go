@@ -16,6 +16,20 @@ func (g *Gate) InCopy(path string, borrowed func() []string) *Gate {
 	return &inCopy
 }
 
+// InShadow is InCopy for a copy that will be thrown away.
+func (g *Gate) InShadow(path string, borrowed func() []string) *Gate {
+	inShadow := g.InCopy(path, borrowed)
+	inShadow.shadow = true
+	return inShadow
+}
+
+// AsIfConfined returns the gate of a machine whose kernel can, or cannot, confine commands. It is for calls that will not run.
+func (g *Gate) AsIfConfined(can bool) *Gate {
+	other := *g
+	other.setting.CanConfine = can
+	return &other
+}
+
 func (g *Gate) isolated() bool { return len(g.copies) > 0 }
 
 // trees returns the folder that the agent works in, and those that it is a copy of.
@@ -65,7 +79,13 @@ func (g *Gate) changesOrigin(f *file) *obstacle {
 	if within(locate(own).exact, at.exact) || !inOrigin && !strings.Contains(at.folded, "/.git/") {
 		return nil
 	}
+	if g.shadow {
+		return denial(show(at.exact)+" is outside the shadow, and a test run changes nothing else", withoutShadow)
+	}
 	return denial(show(at.exact)+" is not part of this isolated agent's copy, "+show(own)+", and only what is in the copy is merged", withoutIsolation)
 }
 
-const withoutIsolation = "run the agent without isolation"
+const (
+	withoutIsolation = "run the agent without isolation"
+	withoutShadow    = "use `cadre run`, which works on the real tree"
+)

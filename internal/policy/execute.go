@@ -11,6 +11,9 @@ func (j *judge) execute(act Action) []*obstacle {
 	if act.Unconfined && j.ReadOnly() {
 		return obstacles(j.changesNothing("running outside the sandbox"))
 	}
+	if act.Unconfined && j.shadow {
+		return obstacles(denial("a test run cannot leave the sandbox, where it could change the real tree", withoutShadow))
+	}
 	if act.Unconfined && j.isolated() {
 		return obstacles(denial("an isolated agent cannot run outside the sandbox, where it could change the original tree", withoutIsolation))
 	}

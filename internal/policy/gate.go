@@ -45,6 +45,8 @@ type Gate struct {
 	// copies lead from the project to an isolated agent's own tree. Each is a copy of the one before.
 	copies   []string
 	borrowed func() []string
+	// shadow says that the first copy will be thrown away, so that no call may have an effect beyond it unasked.
+	shadow bool
 }
 
 // NewGate returns the gate for one project. It does no I/O.

@@ -122,9 +122,12 @@ func (c *command) describeCall(input *hookInput, callID string, plan tool.Plan) 
 // scriptsFor holds the scripts in an isolated agent's copy to the digests of the originals.
 // The command may name either.
 func (c *command) scriptsFor(a *engine.Agent) []agent.Script {
+	if len(a.Origins) == 0 {
+		return c.Scripts
+	}
 	scripts := slices.Clip(c.Scripts)
 	for _, script := range c.Scripts {
-		if rel, inside := fsutil.Rel(a.Session.Place.Project, script.Path); inside && len(a.Origins) > 0 {
+		if rel, inside := fsutil.Rel(a.Origins[0], script.Path); inside {
 			scripts = append(scripts, agent.Script{Path: filepath.Join(a.Project, rel), Digest: script.Digest})
 		}
 	}

@@ -27,6 +27,11 @@ func NewFactory(cadreHome string, runner *sandbox.Runner, environ, keyVariables 
 	}
 }
 
+// Redact replaces the secrets in text, as redact_secrets does in what commands print.
+func (f *Factory) Redact(text string) string {
+	return f.secrets().redactSettings(f.secrets().redact(text))
+}
+
 // Pipeline returns new processors for one agent, those that it inherits and then its own, in order.
 // Redaction is the exception: it comes last, to cover what the others add.
 func (f *Factory) Pipeline(def *agent.Definition, inherited ...agent.Processor) ([]engine.Processor, error) {
