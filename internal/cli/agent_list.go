@@ -10,6 +10,7 @@ import (
 
 	"cadre/internal/app"
 	"cadre/internal/config"
+	"cadre/internal/view"
 )
 
 func newAgentListCommand(o *app.Options) *cobra.Command {
@@ -33,15 +34,15 @@ func newAgentListCommand(o *app.Options) *cobra.Command {
 }
 
 func listAgents(w io.Writer, paths config.Paths, roster *app.Roster, all bool) error {
-	list, everyTool := newTable(w, "NAME", "MODE", "SOURCE", "TRUST", "TOOLS"), roster.ToolNames()
+	list, everyTool := view.NewTable(w, "NAME", "MODE", "SOURCE", "TRUST", "TOOLS"), roster.ToolNames()
 	for _, card := range roster.Cards(all) {
 		if card.Error != "" {
-			list.row(card.Name, "-", string(card.Source), "-", "(refused: see cadre agent lint "+shortPath(paths, card.Path)+")")
+			list.Row(card.Name, "-", string(card.Source), "-", "(refused: see cadre agent lint "+shortPath(paths, card.Path)+")")
 		} else {
-			list.row(card.Name, string(card.Mode), string(card.Source), string(card.Trust), toolSummary(card.Tools, everyTool)+standing(paths, card))
+			list.Row(card.Name, string(card.Mode), string(card.Source), string(card.Trust), toolSummary(card.Tools, everyTool)+standing(paths, card))
 		}
 	}
-	return list.flush()
+	return list.Flush()
 }
 
 // toolSummary names the tools that an agent has or, if that is shorter, those that it lacks.

@@ -16,6 +16,7 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/config"
 	"cadre/internal/plain"
+	"cadre/internal/view"
 )
 
 // valueWidth keeps a field, its value and its file on one line of an ordinary terminal.
@@ -67,7 +68,7 @@ func showAgent(w io.Writer, paths config.Paths, s *app.Sheet) error {
 	}
 	fmt.Fprintln(w, plain.Visible(summary))
 
-	list := newTable(w, "FIELD", "VALUE", "SET BY")
+	list := view.NewTable(w, "FIELD", "VALUE", "SET BY")
 	for _, f := range fieldsOf(s) {
 		files := setBy(f.key)
 		if f.key == "tools.allow" {
@@ -76,12 +77,12 @@ func showAgent(w io.Writer, paths config.Paths, s *app.Sheet) error {
 		if len(files) == 0 {
 			files = []string{"default"}
 		}
-		lines := wrap(f.value, valueWidth)
+		lines := view.Wrap(f.value, valueWidth)
 		for i := range max(len(lines), len(files)) {
-			list.row(item([]string{f.key}, i), item(lines, i), item(files, i))
+			list.Row(item([]string{f.key}, i), item(lines, i), item(files, i))
 		}
 	}
-	if err := list.flush(); err != nil {
+	if err := list.Flush(); err != nil {
 		return err
 	}
 	prompt := "\nNo prompt."

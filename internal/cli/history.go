@@ -15,6 +15,7 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/plain"
 	"cadre/internal/transcript"
+	"cadre/internal/view"
 )
 
 func newHistoryCommand(o *app.Options) *cobra.Command {
@@ -60,7 +61,7 @@ func listConversations(w io.Writer, store *transcript.Store, asJSON bool) error 
 			printError(err)
 			continue
 		}
-		rows = append(rows, conversationRow{entry.AgentID, entry.Agent, cmp.Or(entry.Status, unfinished), entry.Time, entry.Updated.UTC(), entry.Title})
+		rows = append(rows, conversationRow{entry.AgentID, entry.Agent, cmp.Or(entry.Status, view.Unfinished), entry.Time, entry.Updated.UTC(), entry.Title})
 	}
 	if asJSON {
 		return printJSON(w, rows)
@@ -69,11 +70,11 @@ func listConversations(w io.Writer, store *transcript.Store, asJSON bool) error 
 		fmt.Fprintln(os.Stderr, "This project has no conversations yet. `cadre run` starts one.")
 		return nil
 	}
-	list := newTable(w, "ID", "UPDATED", "AGENT", "STATUS", "FIRST PROMPT")
+	list := view.NewTable(w, "ID", "UPDATED", "AGENT", "STATUS", "FIRST PROMPT")
 	for _, row := range rows {
-		list.row(row.ID, row.Updated.Local().Format("2006-01-02 15:04"), row.Agent, string(row.Status), plain.Line(row.Title, 60))
+		list.Row(row.ID, row.Updated.Local().Format("2006-01-02 15:04"), row.Agent, string(row.Status), plain.Line(row.Title, 60))
 	}
-	return list.flush()
+	return list.Flush()
 }
 
 func showConversation(w io.Writer, store *transcript.Store, id string, asJSON bool) error {
@@ -92,7 +93,7 @@ func showConversation(w io.Writer, store *transcript.Store, id string, asJSON bo
 	printExchange(w, events)
 	tree.print(w, events[0].Head().AgentID, "", "")
 	if len(tree.tally.Accounts) > 1 {
-		fmt.Fprintln(w, "total:", spending(tree.tally.Totals))
+		fmt.Fprintln(w, "total:", view.Spending(tree.tally.Totals))
 	}
 	return nil
 }
@@ -152,7 +153,7 @@ func (t *agentTree) print(w io.Writer, id, branch, below string) {
 	if a == nil {
 		return
 	}
-	line := fmt.Sprintf("%s %s · %s · %s in %s · %s", a.Agent, a.ID, a.Model, cmp.Or(a.Status, unfinished), duration(a.Duration), spending(a.Totals))
+	line := fmt.Sprintf("%s %s · %s · %s in %s · %s", a.Agent, a.ID, a.Model, cmp.Or(a.Status, view.Unfinished), view.Duration(a.Duration), view.Spending(a.Totals))
 	if a.Title != "" {
 		line += " · " + plain.Line(a.Title, 40)
 	}

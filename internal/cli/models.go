@@ -12,6 +12,7 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/plain"
 	"cadre/internal/provider"
+	"cadre/internal/view"
 )
 
 func newModelsCommand(o *app.Options) *cobra.Command {
@@ -64,11 +65,11 @@ func listModels(w io.Writer, providers []provider.Info, usual string) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	list := newTable(w, "MODEL", "WINDOW", "$/M IN", "$/M OUT", "TIER")
+	list := view.NewTable(w, "MODEL", "WINDOW", "$/M IN", "$/M OUT", "TIER")
 	for _, row := range rows {
-		list.row(row...)
+		list.Row(row...)
 	}
-	if err := list.flush(); err != nil {
+	if err := list.Flush(); err != nil {
 		return err
 	}
 	if usual != "" {
@@ -83,7 +84,7 @@ func listModels(w io.Writer, providers []provider.Info, usual string) error {
 func modelRow(name string, m provider.ModelInfo) []string {
 	window, input, output := "?", "?", "?"
 	if m.Window > 0 {
-		window = tokens(m.Window)
+		window = view.Tokens(m.Window)
 	}
 	if m.Price != nil {
 		input, output = strconv.FormatFloat(m.Price.Input, 'g', 4, 64), strconv.FormatFloat(m.Price.Output, 'g', 4, 64)

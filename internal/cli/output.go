@@ -12,6 +12,7 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/llm"
 	"cadre/internal/plain"
+	"cadre/internal/view"
 )
 
 type outputFormat string
@@ -124,7 +125,7 @@ func agentResults(tally *event.Tally) []agentResult {
 	agents := make([]agentResult, len(tally.Accounts))
 	for i, a := range tally.Accounts {
 		agents[i] = agentResult{
-			AgentID: a.ID, Agent: a.Agent, Title: a.Title, Model: a.Model, Status: cmp.Or(a.Status, unfinished),
+			AgentID: a.ID, Agent: a.Agent, Title: a.Title, Model: a.Model, Status: cmp.Or(a.Status, view.Unfinished),
 			Usage: a.Usage, CostUSD: a.CostUSD, NumTurns: a.Turns, DurationMS: a.Duration.Milliseconds(),
 		}
 		if a.ParentID != "" {

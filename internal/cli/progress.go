@@ -9,6 +9,7 @@ import (
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/plain"
+	"cadre/internal/view"
 )
 
 const lineWidth = 160
@@ -75,7 +76,7 @@ func (p *progress) describeStep(e *event.Step) string {
 		parts[0] = "✓ " + name
 	}
 	if account := p.tally.Account(e.ChildID); account != nil && e.Status != "" && !e.Reused {
-		parts = append(parts, duration(account.Duration), spending(account.Totals))
+		parts = append(parts, view.Duration(account.Duration), view.Spending(account.Totals))
 	}
 	return plain.Line(strings.TrimSuffix(strings.Join(append(parts, e.Reason), " · "), " · "), 2*lineWidth)
 }
@@ -113,7 +114,7 @@ func (p *progress) describe(e event.Event, account *event.Account) string {
 			return "✗ " + plain.Line(e.Tool+": "+gist(e.Text), lineWidth)
 		}
 	case *event.Retry:
-		return fmt.Sprintf("retry %d of %d in %s: %s", e.Attempt, e.Of, duration(time.Duration(e.WaitMS)*time.Millisecond), plain.Line(e.Cause, 2*lineWidth))
+		return fmt.Sprintf("retry %d of %d in %s: %s", e.Attempt, e.Of, view.Duration(time.Duration(e.WaitMS)*time.Millisecond), plain.Line(e.Cause, 2*lineWidth))
 	case *event.Notice:
 		return "note: " + e.Text
 	case *event.Compaction:
@@ -122,7 +123,7 @@ func (p *progress) describe(e event.Event, account *event.Account) string {
 		return "note: the provider refused earlier reasoning; retrying without it"
 	case *event.End:
 		if !isRoot && !p.isStep(account) {
-			return strings.TrimSuffix(fmt.Sprintf("%s · %s · %s", e.Status, spending(account.Totals), plain.Line(e.Reason, lineWidth)), " · ")
+			return strings.TrimSuffix(fmt.Sprintf("%s · %s · %s", e.Status, view.Spending(account.Totals), plain.Line(e.Reason, lineWidth)), " · ")
 		}
 	}
 	return ""
@@ -147,7 +148,7 @@ func (p *progress) finish(outcome engine.Outcome, took time.Duration, unkept []s
 		again = "  # and give " + strings.Join(unkept, ", ") + " again"
 	}
 	if outcome.AgentID != "" {
-		lines = append(lines, fmt.Sprintf("%s in %s · %s", outcome.Status, duration(took), spending(p.tally.Totals)))
+		lines = append(lines, fmt.Sprintf("%s in %s · %s", outcome.Status, view.Duration(took), view.Spending(p.tally.Totals)))
 	}
 	said := map[string]bool{}
 	for _, d := range p.tally.Denials {

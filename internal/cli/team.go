@@ -15,6 +15,7 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/plain"
 	"cadre/internal/team"
+	"cadre/internal/view"
 )
 
 func newTeamCommand(o *app.Options) *cobra.Command {
@@ -85,18 +86,18 @@ func newTeamListCommand(o *app.Options) *cobra.Command {
 				return err
 			}
 			rows := make([]teamRow, len(library))
-			list := newTable(os.Stdout, "NAME", "SOURCE", "STEPS", "DESCRIPTION")
+			list := view.NewTable(os.Stdout, "NAME", "SOURCE", "STEPS", "DESCRIPTION")
 			for i, t := range library {
 				if rows[i] = newTeamRow(t); t.Err == nil {
-					list.row(t.Name, string(t.Source), stepIDs(t.Steps), t.Description)
-				} else if list.row(t.Name, string(t.Source), "-", "(refused)"); !asJSON {
+					list.Row(t.Name, string(t.Source), stepIDs(t.Steps), t.Description)
+				} else if list.Row(t.Name, string(t.Source), "-", "(refused)"); !asJSON {
 					defer printError(t.Err)
 				}
 			}
 			if asJSON {
 				return printJSON(os.Stdout, rows)
 			}
-			return list.flush()
+			return list.Flush()
 		}),
 	}
 	addJSONFlag(command, &asJSON)
