@@ -12,6 +12,7 @@ import (
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
+	"cadre/internal/config"
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/fsutil"
@@ -93,10 +94,7 @@ func (s *Subject) DefaultModels() []string {
 }
 
 // Paths returns the real project's folders.
-func (s *Subject) Paths() (project, dir, home, cadreHome string) {
-	p := s.app.Paths
-	return p.Project, p.Dir, p.Home, p.CadreHome
-}
+func (s *Subject) Paths() config.Paths { return s.app.Paths }
 
 // A Shadow is a throw-away copy of the project, for one run of a subject.
 type Shadow struct {
@@ -141,6 +139,8 @@ type Trial struct {
 // A Playback makes a trial reach for nothing outside. Its Outfit must replace every kit's models and tools.
 type Playback struct {
 	NewID func(parent *engine.Agent, callID string) string
+	// Approved names the calls that a person approved.
+	Approved func(callID string) bool
 	// Revise returns the definition from which an agent's kit is made.
 	Revise func(*agent.Definition) *agent.Definition
 	// CanConfine is what the gate is to believe of the machine.
@@ -172,7 +172,7 @@ func (s *Shadow) Run(ctx context.Context, trial Trial) (engine.Outcome, error) {
 func (t *Trial) stage(session *engine.Session) {
 	session.Place, session.Conductor = t.shadow.place, t.Conductor
 	if p := t.Playback; p != nil {
-		session.NewID, session.Unqueued = p.NewID, true
+		session.NewID, session.Approved, session.Unqueued = p.NewID, p.Approved, true
 		session.Place.Gate = session.Place.Gate.AsIfConfined(p.CanConfine)
 	}
 	equip := session.Equip

@@ -56,7 +56,7 @@ func (a *Agent) answerCall(ctx context.Context, call llm.Call, overBudget error)
 	}
 	result := &event.Result{
 		Result: llm.Result{CallID: call.ID, Text: validText(output.Text), Images: output.Images, IsError: output.Failed},
-		Tool:   call.Name, Saw: output.Saw, Waited: output.Waited, DurationMS: time.Since(started).Milliseconds(),
+		Tool:   call.Name, Saw: output.Saw, Diff: validText(output.Diff), Waited: output.Waited, DurationMS: time.Since(started).Milliseconds(),
 	}
 	if output.Failed && ctx.Err() != nil {
 		result.Interrupted, result.Text = true, interruptedWhileRunning+"\n"+result.Text
@@ -95,11 +95,11 @@ func (a *Agent) Use(ctx context.Context, call llm.Call) tool.Output {
 	if t := a.tool(call.Name); t != nil {
 		call.Name = t.Spec.Name
 	}
-	plan, err := a.clear(ctx, call)
+	plan, approved, err := a.clear(ctx, call)
 	if err != nil {
 		return failure(err)
 	}
-	a.Emit(&event.Call{CallID: call.ID, Tool: call.Name, Summary: plan.Summary, Action: plan.Action})
+	a.Emit(&event.Call{CallID: call.ID, Tool: call.Name, Summary: plan.Summary, Approved: approved, Action: plan.Action})
 	if err := ctx.Err(); err != nil {
 		return failure(err)
 	}
@@ -115,34 +115,35 @@ func (a *Agent) Use(ctx context.Context, call llm.Call) tool.Output {
 	return output
 }
 
-// clear returns the plan of a call that may run, or else why it may not.
-func (a *Agent) clear(ctx context.Context, call llm.Call) (tool.Plan, error) {
+// clear returns the plan of a call that may run, and whether that took a person's word, or else why it may not.
+func (a *Agent) clear(ctx context.Context, call llm.Call) (plan tool.Plan, approved bool, err error) {
 	t := a.tool(call.Name)
 	if t == nil {
-		return tool.Plan{}, fmt.Errorf("there is no tool %q. Your tools are: %s", call.Name, a.toolNames())
+		return plan, false, fmt.Errorf("there is no tool %q. Your tools are: %s", call.Name, a.toolNames())
 	}
 	if call.Fault != "" {
-		return tool.Plan{}, errors.New(call.Fault)
+		return plan, false, errors.New(call.Fault)
 	}
-	plan, err := t.Prepare(tool.Env{AgentID: a.ID, CallID: call.ID, Dir: a.Dir, Project: a.Project, Origins: a.Origins, Seen: a.seen}, call.Args)
+	plan, err = t.Prepare(tool.Env{AgentID: a.ID, CallID: call.ID, Dir: a.Dir, Project: a.Project, Origins: a.Origins, Seen: a.seen}, call.Args)
 	if err != nil {
 		if !a.Offered(call.Name) {
 			err = fmt.Errorf("you do not have the tool %s. Your tools are: %s", call.Name, a.toolNames())
 		}
-		return plan, err
+		return plan, false, err
 	}
 	plan.Action.Tool, plan.Action.Kind = call.Name, t.Kind
 
-	if denial := a.judge(ctx, call.ID, plan); denial != nil {
+	approved, denial := a.judge(ctx, call.ID, plan)
+	if denial != nil {
 		denial.CallID, denial.Tool, denial.Summary, denial.Args, denial.Action = call.ID, call.Name, plan.Summary, call.Args, plan.Action
 		a.Emit(denial)
-		return plan, refusal(denial)
+		return plan, false, refusal(denial)
 	}
-	return plan, nil
+	return plan, approved, nil
 }
 
-// judge returns nil if the gate, the agent's guards and, where needed, a person all agree.
-func (a *Agent) judge(ctx context.Context, callID string, plan tool.Plan) *event.Denial {
+// judge returns no denial if the gate, the agent's guards and, where needed, a person all agree.
+func (a *Agent) judge(ctx context.Context, callID string, plan tool.Plan) (approved bool, _ *event.Denial) {
 	decision := a.Gate.Judge(a.Authority, plan.Action)
 	for _, p := range a.kit.Processors {
 		if p.PreTool != nil && decision.Verdict != policy.Deny {
@@ -152,24 +153,26 @@ func (a *Agent) judge(ctx context.Context, callID string, plan tool.Plan) *event
 	denial := &event.Denial{Reason: decision.Reason, Remedy: decision.Remedy}
 	switch {
 	case decision.Verdict == policy.Allow:
-		return nil
+		return false, nil
 	case decision.Verdict == policy.Deny:
-		return denial
+		return false, denial
+	case a.Session.Approved != nil && a.Session.Approved(callID):
+		return true, nil
 	case a.Session.Approve == nil:
 		denial.Unanswered = true
 		for above := a; above != nil; above = above.Parent {
 			above.unapproved.Store(true)
 		}
-		return denial
+		return false, denial
 	}
 	defer a.PauseClock()()
 	switch yes, words := a.Session.Approve(ctx, Approval{Agent: a, Plan: plan, Decision: decision}); {
 	case yes:
-		return nil
+		return true, nil
 	case ctx.Err() != nil:
-		return &event.Denial{Reason: "the agent was stopped before the user answered"}
+		return false, &event.Denial{Reason: "the agent was stopped before the user answered"}
 	default:
-		return &event.Denial{Reason: strings.TrimSuffix("the user said no: "+words, ": ")}
+		return false, &event.Denial{Reason: strings.TrimSuffix("the user said no: "+words, ": ")}
 	}
 }
 

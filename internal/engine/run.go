@@ -17,6 +17,11 @@ func (a *Agent) Run(ctx context.Context, prompt *event.Prompt) Outcome {
 	return a.run(ctx, prompt, a.loop)
 }
 
+// Tend is Run for work on the conversation itself, such as compacting it, which has no prompt.
+func (a *Agent) Tend(ctx context.Context, work func(context.Context) error) Outcome {
+	return a.run(ctx, nil, work)
+}
+
 func (a *Agent) run(ctx context.Context, prompt *event.Prompt, work func(context.Context) error) Outcome {
 	ctx, err := a.open(ctx)
 	if err != nil {
@@ -110,8 +115,9 @@ func (a *Agent) begin(ctx context.Context, prompt *event.Prompt) error {
 		a.Notify("%s", notice)
 	}
 	a.answerOpenCalls()
-	a.recallReports()
-
+	if a.recallReports(); prompt == nil {
+		return nil
+	}
 	for _, p := range a.kit.Processors {
 		if p.Prompt != nil {
 			if err := p.Prompt(ctx, a, prompt); err != nil {

@@ -34,6 +34,8 @@ type Session struct {
 	Equip func(*Agent) (Kit, error)
 	// Approve asks a person about a call, who may say something with a no. If it is nil, such calls are refused.
 	Approve func(context.Context, Approval) (yes bool, words string)
+	// Approved, if set, names the calls that a person has approved already, as in a recording.
+	Approved func(callID string) bool
 	// Observe gets every event of every agent, one at a time, once it is stored.
 	Observe func(event.Event)
 
@@ -73,6 +75,14 @@ type Approval struct {
 	Agent    *Agent
 	Plan     tool.Plan
 	Decision policy.Decision
+}
+
+// Diff returns the change that the call would make to a file, or "" if there is none that may be shown.
+func (call Approval) Diff() string {
+	if call.Plan.Preview == nil {
+		return ""
+	}
+	return call.Plan.Preview(call.Agent.grant(call.Plan.Action))
 }
 
 // A Past is a transcript that has been claimed, to be continued.

@@ -136,6 +136,8 @@ type Call struct {
 	CallID  string `json:"call_id"`
 	Tool    string `json:"tool"`
 	Summary string `json:"summary"`
+	// Approved says that a person was asked.
+	Approved bool `json:"approved,omitempty"`
 	// Action is what the gate judged. It is not stored.
 	Action policy.Action `json:"-"`
 }
@@ -164,6 +166,8 @@ type Result struct {
 	Waited      bool              `json:"waited,omitempty"`
 	Saw         *tool.FileVersion `json:"saw,omitempty"`
 	DurationMS  int64             `json:"duration_ms"`
+	// Diff is the change that the call made to a file. It is for people, and the model never gets it.
+	Diff string `json:"diff,omitempty"`
 }
 
 // A ChildRun names one run of a child, which may have been resumed before and since.
