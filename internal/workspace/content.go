@@ -18,7 +18,13 @@ func digest(text string) string {
 }
 
 // blob returns the file that holds the content with the given hash.
-func (s *Store) blob(sum string) string { return filepath.Join(s.records, "content", sum[:1], sum) }
+func (s *Store) blob(sum string) string {
+	path := filepath.Join(s.records, "content", sum[:1], sum)
+	if s.scratch != "" && !holds(filepath.Dir(path), sum) {
+		return filepath.Join(s.scratch, sum)
+	}
+	return path
+}
 
 // keep stores the content of e, the file at path, and fills in its hash.
 func (s *Store) keep(path string, e *entry) error {

@@ -17,48 +17,50 @@ import (
 	"cadre/internal/fsutil"
 )
 
-// plan does the part of making a copy that needs the store's lock, and returns the rest.
-func (c *Copy) plan(ctx context.Context, origin string) (fill func() error, err error) {
-	s := c.store
+// plan takes the origin as it stands for the copy's base.
+func (c *Copy) plan(ctx context.Context, origin string) (err error) {
 	c.record = record{Origin: origin, Rerouted: map[string]string{}, Lent: tree{}}
-	leaveOut := c.leftOut()
-	if c.Base, err = s.snapshot(ctx, origin, leaveOut); err != nil {
-		return nil, err
-	}
-	ignored, err := unlisted(ctx, origin, c.Base)
+	c.Base, err = c.store.snapshot(ctx, origin, c.leftOut())
+	return err
+}
+
+// fill makes the folder of a planned copy, out of a spare if there is one.
+func (c *Copy) fill(ctx context.Context) error {
+	s := c.store
+	ignored, err := unlisted(ctx, c.Origin, c.Base)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := s.save(c.name, record{}); err != nil {
-		return nil, err
+		return err
 	}
-	var taken string
-	for _, name := range names(s.copies, spare, "") {
-		if os.Rename(filepath.Join(s.copies, name), c.dir) == nil {
-			taken = name
-			break
-		}
-	}
-	return func() error {
-		var had record
-		if taken != "" {
-			had, _ = s.load(taken)
-			_ = os.Remove(s.path(taken))
-		}
-		if err := c.checkOut(ctx, had.Base); err != nil {
-			return err
-		}
-		if err := c.giveRepositories(ctx, ignored); err != nil {
-			return err
-		}
-		for _, path := range ignored {
-			if err := (lender{c, leaveOut}).lend(ctx, path, false); err != nil {
-				return err
+	err = s.locked(ctx, func() error {
+		for _, name := range names(s.copies, spare, "") {
+			if os.Rename(filepath.Join(s.copies, name), c.dir) == nil {
+				_ = os.Rename(s.path(name), s.path(c.name))
+				break
 			}
 		}
-		c.Ready = true
-		return s.save(c.name, c.record)
-	}, nil
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	had, _ := s.load(c.name)
+	if err := c.checkOut(ctx, had.Base); err != nil {
+		return err
+	}
+	if err := c.giveRepositories(ctx, ignored); err != nil {
+		return err
+	}
+	l := lender{c, c.leftOut()}
+	for _, path := range ignored {
+		if err := l.lend(ctx, path, false); err != nil {
+			return err
+		}
+	}
+	c.Ready = true
+	return s.save(c.name, c.record)
 }
 
 // leftOut returns a test for the relative paths that are neither copied nor merged.

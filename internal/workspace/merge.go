@@ -129,12 +129,12 @@ func (m *merger) run(ctx context.Context, changed []string) error {
 }
 
 // base returns a path's base as the origin had it.
-func (m *merger) base(path string) entry {
-	e := m.Base[path]
-	if !e.exists() && m.Lent[path].isFile() {
-		return m.Lent[path]
+func (c *Copy) base(path string) entry {
+	e := c.Base[path]
+	if !e.exists() && c.Lent[path].isFile() {
+		return c.Lent[path]
 	}
-	if target, ok := m.Rerouted[path]; ok {
+	if target, ok := c.Rerouted[path]; ok {
 		e.Content = target
 	}
 	return e

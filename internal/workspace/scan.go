@@ -43,6 +43,13 @@ func (e entry) exists() bool { return e != entry{} }
 func (e entry) isFile() bool { return e.exists() && e.Mode.IsRegular() }
 func (e entry) isLink() bool { return e.Mode == fs.ModeSymlink }
 
+func (e entry) unlessFolder() entry {
+	if e.Mode.IsDir() {
+		return entry{}
+	}
+	return e
+}
+
 // same compares what a merge carries over, which leaves out the modes of folders.
 func (e entry) same(o entry) bool {
 	return e.Mode == o.Mode && e.Content == o.Content || e.Mode.IsDir() && o.Mode.IsDir()

@@ -35,6 +35,7 @@ const (
 	journalSuffix  = "+journal"
 	lastSnapshot   = "snapshot"
 	maxSpares      = 4
+	maxBusySpares  = 16 // while other copies are open
 	maxSpareBytes  = 2 << 30
 	lockRetryDelay = 5 * time.Millisecond
 )
@@ -51,7 +52,9 @@ type Store struct {
 	maxBytes        int64
 	prepare         func() error
 	turn            chan struct{}
-	buffers         sync.Pool
+	buffers         *sync.Pool
+	// scratch, if set, takes the content that the store lacks, to go when a shadow does.
+	scratch string
 }
 
 // NewStore does no I/O. records is a private folder for this project. Copies are
@@ -61,7 +64,7 @@ func NewStore(records, copies string) *Store {
 		home:     filepath.Join(copies, digest(records)[:12]),
 		maxFiles: 500_000, maxBytes: 10 << 30, turn: make(chan struct{}, 1),
 	}
-	s.buffers.New = func() any { return new(buffer) }
+	s.buffers = &sync.Pool{New: func() any { return new(buffer) }}
 	s.prepare = sync.OnceValue(func() (err error) {
 		if s.records, err = privateFolder(records); err == nil {
 			s.copies, err = privateFolder(s.home)
@@ -102,6 +105,7 @@ type Copy struct {
 	name, dir string
 	owner     *flock.Flock // nil once closed
 	dropped   map[string]bool
+	scrubbed  bool // it holds nothing of a shadow's
 }
 
 // Open returns the copy that was kept for id, or else makes one of origin, which is
@@ -116,7 +120,6 @@ func (s *Store) Open(ctx context.Context, origin, id string) (*Copy, error) {
 		return nil, err
 	}
 	var c *Copy
-	var fill func() error
 	err = s.locked(ctx, func() (err error) {
 		s.closeAbandoned(ctx)
 		if c, err = s.claim(inUse + escape(id)); err != nil {
@@ -124,7 +127,9 @@ func (s *Store) Open(ctx context.Context, origin, id string) (*Copy, error) {
 		}
 		switch {
 		case !c.Ready:
-			fill, err = c.plan(ctx, origin)
+			if err = c.joinShadow(origin); err == nil {
+				err = c.plan(ctx, origin)
+			}
 		case c.Origin == origin:
 		case s.isCopied(c.Origin) || s.isCopied(origin):
 			err = c.changeOrigin(origin)
@@ -133,8 +138,8 @@ func (s *Store) Open(ctx context.Context, origin, id string) (*Copy, error) {
 		}
 		return err
 	})
-	if err == nil && fill != nil {
-		err = fill()
+	if s.emptyTrash(); err == nil && !c.Ready {
+		err = c.fill(ctx)
 	}
 	if err != nil {
 		if c != nil {
@@ -154,10 +159,25 @@ func (c *Copy) Close() (kept bool, err error) {
 	s, ctx := c.store, context.Background()
 	err = c.strip(ctx)
 	err = errors.Join(err, s.locked(ctx, func() error { return errors.Join(c.release(), s.collect()) }))
-	for _, name := range names(s.copies, trash, "") {
-		_ = removeAll(filepath.Join(s.copies, name)) // another Close may be at it too
-	}
+	s.emptyTrash()
 	return c.Ready, err
+}
+
+// discard takes a copy's folder and records out of use, in no time. emptyTrash removes them.
+func (s *Store) discard(name string) error {
+	var failed error
+	for _, path := range []string{filepath.Join(s.copies, name), s.path(name + journalSuffix), s.path(name)} {
+		if err := os.Rename(path, filepath.Join(s.copies, trash+rand.Text())); err != nil {
+			failed = errors.Join(failed, removeAll(path))
+		}
+	}
+	return failed
+}
+
+func (s *Store) emptyTrash() {
+	for _, name := range names(s.copies, trash, "") {
+		_ = removeAll(filepath.Join(s.copies, name)) // another may be at it too
+	}
 }
 
 // locked runs f while no other goroutine or process takes a snapshot, merges, or
@@ -189,7 +209,8 @@ func (s *Store) claim(name string) (*Copy, error) {
 	} else if !ok {
 		return nil, fmt.Errorf("%s is in use: wait for its agent to end", c.dir)
 	}
-	if _, err := os.Lstat(c.dir); errors.Is(err, fs.ErrNotExist) {
+	c.store = s.within(s.shadowOf(name))
+	if _, err := os.Lstat(c.dir); errors.Is(err, fs.ErrNotExist) || strings.HasPrefix(name, shadowPrefix) {
 		return c, nil
 	}
 	var err error
@@ -206,8 +227,13 @@ func (c *Copy) unlock() error {
 	return errors.Join(owner.Close(), os.Remove(owner.Path()))
 }
 
-// closeAbandoned does for the copies of killed processes what Close would have done.
+// closeAbandoned does for the copies of killed processes what Close or Discard would have done.
 func (s *Store) closeAbandoned(ctx context.Context) {
+	for _, lock := range names(s.records, shadowPrefix, lockSuffix) {
+		if c, err := s.claim(strings.TrimSuffix(lock, lockSuffix)); err == nil {
+			_ = errors.Join(c.discardChildren(), s.discard(c.name), c.unlock())
+		}
+	}
 	for _, lock := range names(s.records, inUse, lockSuffix) {
 		if c, err := s.claim(strings.TrimSuffix(lock, lockSuffix)); err == nil {
 			_ = c.strip(context.WithoutCancel(ctx)) // it is kept
@@ -225,6 +251,10 @@ func (c *Copy) strip(ctx context.Context) error {
 	if err != nil || len(changed) > 0 {
 		return err
 	}
+	if c.store.scratch != "" {
+		last, _ := c.store.load(lastSnapshot)
+		return c.scrub(ctx, now, last.Base)
+	}
 	if err := c.store.save(c.name, record{Base: now}); err != nil {
 		return err
 	}
@@ -238,9 +268,19 @@ func (c *Copy) release() error {
 	if c.Ready {
 		return c.unlock()
 	}
-	s, name := c.store, spare+rand.Text()
-	if n := len(names(s.copies, spare, "")); n >= maxSpares || n > 0 && int64(n+1)*c.Base.size() > maxSpareBytes {
-		name = trash + rand.Text()
+	s, name, most := c.store, spare+rand.Text(), maxBusySpares
+	if len(names(s.records, inUse, lockSuffix)) == 1 {
+		most = maxSpares
+	}
+	if size := c.Base.size(); size > 0 {
+		most = max(1, min(most, int(maxSpareBytes/size)))
+	}
+	spares := names(s.copies, spare, "")
+	for _, extra := range spares[min(most, len(spares)):] {
+		_ = s.discard(extra)
+	}
+	if len(spares) >= most || s.scratch != "" && (!c.scrubbed || len(c.Base) == 0) {
+		return errors.Join(s.discard(c.name), c.unlock())
 	}
 	if err := os.Rename(c.dir, filepath.Join(s.copies, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return errors.Join(err, c.owner.Close()) // left as abandoned, for the next Open

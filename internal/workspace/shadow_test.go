@@ -1,0 +1,185 @@
+//go:build unix
+
+package workspace
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func (f *fixture) shadow() *Shadow {
+	f.t.Helper()
+	s, err := f.store.Shadow(ctx, f.origin)
+	check(f.t, err)
+	return s
+}
+
+func (f *fixture) changes(s *Shadow) (summary, patch string) {
+	f.t.Helper()
+	changes, err := s.Changes(ctx)
+	check(f.t, err)
+	for _, c := range changes {
+		summary += fmt.Sprintf("%s %s +%d -%d\n", c.Kind, c.Path, c.Added, c.Removed)
+		patch += c.Patch
+	}
+	return summary, patch
+}
+
+// expectNoTrace fails if a name or content in the store holds the word SECRET.
+func (f *fixture) expectNoTrace() {
+	f.t.Helper()
+	check(f.t, filepath.WalkDir(f.top, func(path string, e fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		var data []byte
+		if e.Type().IsRegular() {
+			data, err = os.ReadFile(path)
+		}
+		if strings.Contains(path+string(data), "SECRET") || strings.Contains(path, shadowPrefix) {
+			f.t.Fatalf("%s is left", path)
+		}
+		return err
+	}))
+}
+
+func TestGitAppliesAShadowsPatch(t *testing.T) {
+	f := newFixture(t, `git init -q; seq 30 > long; printf x > bare; echo a > gone; echo a > run; echo a > 'to link'; ln -s long link
+		ln -s "$ORIGIN/long" absolute; echo a > emptied; mkdir folder; echo a > folder/a; commit; echo dirty > untracked`)
+	before := gitState(t, f.top)
+	s := f.shadow()
+	f.sh(s.Dir(), `seq 30 | sed -e 2d -e 's/^25$/x/' > long; echo x > bare; rm gone; chmod +x run; ln -sf long 'to link'; ln -sf bare link
+		ln -sf run absolute; : > emptied; : > 'new "empty'; rm -r folder; printf b > folder; echo more >> untracked; mkdir void
+		echo x > "$(printf 'a\tb é')"; commit`)
+	summary, patch := f.changes(s)
+	want := "added a\tb é +1 -0\nmodified absolute +1 -1\nmodified bare +1 -1\nmodified emptied +0 -1\nadded folder +1 -0\ndeleted folder/a +0 -1\n" +
+		"deleted gone +0 -1\nmodified link +1 -1\nmodified long +1 -2\nadded new \"empty +0 -0\nmodified run +0 -0\nmodified to link +1 -1\nmodified untracked +1 -0\n"
+	if summary != want || strings.Contains(patch, s.Dir()) || gitState(t, f.top) != before {
+		t.Fatalf("got\n%s\n%s", summary, patch)
+	}
+	result := filesIn(t, s.Dir())
+	delete(result, "void")
+	check(t, os.WriteFile(filepath.Join(f.top, "patch"), []byte(patch), 0o600))
+	f.sh(f.origin, "git apply ../patch")
+	f.expect(f.origin, result)
+	check(t, s.Discard())
+}
+
+func TestBinaryAndLargeFilesGetOneLine(t *testing.T) {
+	f := newFixture(t, "")
+	s, seen := f.shadow(), map[string]bool{}
+	for _, script := range []string{`printf 'a\0' > f`, `printf 'b\0' > f`, "seq 300000 > f", "seq 300001 > f"} {
+		f.sh(s.Dir(), script)
+		_, patch := f.changes(s)
+		if seen[patch] || strings.Count(patch, "\n") != 3 {
+			t.Fatalf("%s gives %.300s", script, patch)
+		}
+		seen[patch] = true
+	}
+}
+
+func TestPlant(t *testing.T) {
+	f := newFixture(t, `git init -q; echo node_modules/ > .gitignore; mkdir -p node_modules/pkg/lib ../outside; echo a > node_modules/pkg/lib/a.js
+		echo b > node_modules/pkg/b.js; echo out > ../outside/f; ln -s ../outside out; ln -s ../outside/f link; echo a > a`)
+	origin := filesIn(t, f.origin)
+	s := f.shadow()
+	for _, path := range []string{"../x", "/x", ".git/config", "sub/.GIT/x", "", "a/b", "node_modules"} {
+		if s.Plant(ctx, map[string]string{path: "x"}) == nil {
+			t.Errorf("%q is planted", path)
+		}
+	}
+	check(t, s.Plant(ctx, map[string]string{"node_modules/pkg/lib/a.js": "new\n", "out/f": "new\n", "link": "new\n", "bin/run": "#!/bin/sh\necho ran\n"}))
+	if out := f.sh(s.Dir(), "cat node_modules/pkg/lib/a.js node_modules/pkg/b.js out/f link; bin/run"); out != "new\nb\nnew\nnew\nran\n" {
+		t.Errorf("the shadow holds %q", out)
+	}
+	f.sh(s.Dir(), `echo x >> link; echo x >> node_modules/pkg/lib/a.js; ln -s "$PWD/a" bin/a`)
+	if summary, patch := f.changes(s); summary != "added bin/a +1 -0\nmodified link +1 -0\nmodified node_modules/pkg/lib/a.js +1 -0\n" || !strings.Contains(patch, "+../a\n") {
+		t.Errorf("got\n%s%s", summary, patch)
+	}
+	check(t, s.Plant(ctx, nil))
+	if summary, _ := f.changes(s); summary != "" {
+		t.Errorf("after the base has moved: %s", summary)
+	}
+	check(t, s.Discard())
+	f.expect(f.origin, origin)
+	f.expect(filepath.Join(f.top, "outside"), files{"f": "out\n"})
+}
+
+func TestAShadowLeavesNothing(t *testing.T) {
+	for _, end := range []string{"discard", "crash, shadow", "crash, open", "empty"} {
+		t.Run(end, func(t *testing.T) {
+			f := newFixture(t, "git init -q; echo a > a; echo b > b; commit")
+			other, origin := f.open("other"), f.origin // while it is open, no content is collected
+			if end == "empty" {
+				origin = ""
+			}
+			s, err := f.store.Shadow(ctx, origin)
+			check(t, err)
+			check(t, s.Plant(ctx, map[string]string{"SECRET/planted": "SECRET 1"}))
+			f.sh(s.Dir(), "echo SECRET 2 > a; echo SECRET > "+s.Private()+"/notes")
+			open := func(origin, id, script string) *Copy {
+				f.restart()
+				c, err := f.store.Open(ctx, origin, id)
+				check(t, err)
+				f.sh(c.dir, script)
+				return c
+			}
+			kept, merged := open(s.Dir(), "kept", "echo SECRET 3 > b"), open(s.Dir(), "merged", "echo SECRET 4 > c")
+			f.close(open(kept.dir, "below", "echo SECRET 5 > d"), true)
+			f.close(kept, true)
+			f.merge(merged)
+			f.close(merged, false)
+			if _, patch := f.changes(s); !strings.Contains(patch, "+SECRET 4") {
+				t.Fatalf("the child's work is missing from\n%s", patch)
+			}
+			if strings.HasPrefix(end, "crash") {
+				check(t, s.copy.owner.Close())
+			}
+			switch end {
+			case "crash, shadow":
+				check(t, f.shadow().Discard())
+			case "crash, open":
+				f.open("next")
+			default:
+				check(t, s.Discard())
+			}
+			f.expectNoTrace()
+			f.close(other, false)
+			f.expect(f.shadow().Dir(), files{"a": "a\n", "b": "b\n"})
+		})
+	}
+}
+
+func TestManyShadowsAtOnce(t *testing.T) {
+	f := newFixture(t, "git init -q; for i in $(seq 40); do echo $i > f$i; done; commit")
+	origin := filesIn(t, f.origin)
+	var all sync.WaitGroup
+	for i := range 8 {
+		store := NewStore(filepath.Join(f.top, "records"), filepath.Join(f.top, "copies"))
+		all.Go(func() {
+			for range 5 {
+				s, err := store.Shadow(ctx, f.origin)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				same := maps.Equal(filesIn(t, s.Dir()), origin)
+				_ = os.WriteFile(filepath.Join(s.Dir(), fmt.Sprint("f", i+1)), []byte("SECRET"), 0o600)
+				if changes, err := s.Changes(ctx); !same || err != nil || len(changes) != 1 || s.Discard() != nil {
+					t.Errorf("starts as the origin: %v; changes: %v, %v", same, changes, err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	f.expectNoTrace()
+	if n := len(names(filepath.Join(f.top, "copies", digest(filepath.Join(f.top, "records"))[:12]), spare, "")); n == 0 || n > maxSpares {
+		t.Errorf("%d spares are left", n)
+	}
+}
