@@ -87,7 +87,7 @@ func (a *Agent) equip() (err error) {
 		return err
 	}
 	for _, t := range a.kit.Tools {
-		if !t.Unlisted && a.Gate.Offers(a.Authority, t.Spec.Name, t.Kind) {
+		if t.OfferedTo(a.Gate, a.Authority) {
 			a.offered = append(a.offered, t.Spec)
 		}
 	}

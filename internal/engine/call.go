@@ -26,7 +26,10 @@ func (a *Agent) runCalls(ctx context.Context, calls []llm.Call) {
 		overBudget := a.budget.takeCall() // in the model's order, even for calls that run at once
 		if t := a.tool(call.Name); t != nil && t.Concurrent {
 			waits = true
-			concurrent.Go(func() { a.answerCall(ctx, call, overBudget) })
+			concurrent.Go(func() {
+				defer a.Session.Rescue()
+				a.answerCall(ctx, call, overBudget)
+			})
 		} else {
 			a.answerCall(ctx, call, overBudget)
 		}
@@ -99,11 +102,11 @@ func (a *Agent) Use(ctx context.Context, call llm.Call) tool.Output {
 	if err != nil {
 		return failure(err)
 	}
-	a.Emit(&event.Call{CallID: call.ID, Tool: call.Name, Summary: plan.Summary, Approved: approved, Action: plan.Action})
+	a.Emit(&event.Call{CallID: call.ID, Tool: plan.Action.Tool, Summary: plan.Summary, Approved: approved, Action: plan.Action})
 	if err := ctx.Err(); err != nil {
 		return failure(err)
 	}
-	output, err := plan.Run(ctx, a.grant(plan.Action))
+	output, err := plan.Run(ctx, a.grant(call, plan))
 	if err != nil {
 		output = failure(err)
 	}
@@ -131,25 +134,32 @@ func (a *Agent) clear(ctx context.Context, call llm.Call) (plan tool.Plan, appro
 		}
 		return plan, false, err
 	}
-	plan.Action.Tool, plan.Action.Kind = call.Name, t.Kind
-
-	approved, denial := a.judge(ctx, call.ID, plan)
-	if denial != nil {
-		denial.CallID, denial.Tool, denial.Summary, denial.Args, denial.Action = call.ID, call.Name, plan.Summary, call.Args, plan.Action
-		a.Emit(denial)
-		return plan, false, refusal(denial)
+	if plan.Action.Tool == "" {
+		plan.Action.Tool, plan.Action.Kind = t.Name(), t.Kind
 	}
-	return plan, approved, nil
-}
-
-// judge returns no denial if the gate, the agent's guards and, where needed, a person all agree.
-func (a *Agent) judge(ctx context.Context, callID string, plan tool.Plan) (approved bool, _ *event.Denial) {
 	decision := a.Gate.Judge(a.Authority, plan.Action)
 	for _, p := range a.kit.Processors {
 		if p.PreTool != nil && decision.Verdict != policy.Deny {
-			decision = decision.And(p.PreTool(ctx, a, callID, plan))
+			decision = decision.And(p.PreTool(ctx, a, call.ID, plan))
 		}
 	}
+	approved, err = a.enforce(ctx, call, plan, decision)
+	return plan, approved, err
+}
+
+// enforce returns the refusal of a call that may not go on, which it also records.
+func (a *Agent) enforce(ctx context.Context, call llm.Call, plan tool.Plan, decision policy.Decision) (approved bool, _ error) {
+	approved, denial := a.settle(ctx, call.ID, plan, decision)
+	if denial == nil {
+		return approved, nil
+	}
+	denial.CallID, denial.Tool, denial.Summary, denial.Args, denial.Action = call.ID, plan.Action.Tool, plan.Summary, call.Args, plan.Action
+	a.Emit(denial)
+	return false, refusal(denial)
+}
+
+// settle returns no denial if the decision allows the call or, where it asks, a person does.
+func (a *Agent) settle(ctx context.Context, callID string, plan tool.Plan, decision policy.Decision) (approved bool, _ *event.Denial) {
 	denial := &event.Denial{Reason: decision.Reason, Remedy: decision.Remedy}
 	switch {
 	case decision.Verdict == policy.Allow:
@@ -187,8 +197,14 @@ func refusal(d *event.Denial) error {
 	return errors.New(text + " Do not try to get around this: do what you can without it, and say what was refused.")
 }
 
-func (a *Agent) grant(action policy.Action) tool.Grant {
-	switch action.Kind {
+func (a *Agent) grant(call llm.Call, plan tool.Plan) tool.Grant {
+	switch action := plan.Action; action.Kind {
+	case policy.Web:
+		return tool.Grant{Reach: func(ctx context.Context, site policy.Site, sends bool) error {
+			plan.Action.Site, plan.Action.Sends = site, sends
+			_, err := a.enforce(ctx, call, plan, a.Gate.Judge(a.Authority, plan.Action))
+			return err
+		}}
 	case policy.Read, policy.Write:
 		return tool.Grant{MayRead: a.Gate.MayRead(a.Authority, action)}
 	case policy.Execute:

@@ -39,6 +39,9 @@ type Session struct {
 	// Observe gets every event of every agent, one at a time, once it is stored.
 	Observe func(event.Event)
 
+	// Rescue, if set, is deferred in each goroutine that agents work in, so that a face can tidy up after a panic.
+	Rescue func()
+
 	// Conductor and NewID are optional. callID is that of the call which starts the agent.
 	Conductor Conductor
 	NewID     func(parent *Agent, callID string) string
@@ -82,7 +85,7 @@ func (call Approval) Diff() string {
 	if call.Plan.Preview == nil {
 		return ""
 	}
-	return call.Plan.Preview(call.Agent.grant(call.Plan.Action))
+	return call.Plan.Preview(call.Agent.grant(llm.Call{}, call.Plan))
 }
 
 // A Past is a transcript that has been claimed, to be continued.
@@ -132,6 +135,9 @@ type Launch struct {
 func (s *Session) Root(launch Launch, bounds policy.Bounds, limits agent.Limits) (*Agent, error) {
 	if s.Conductor == nil {
 		s.Conductor = unconducted{}
+	}
+	if s.Rescue == nil {
+		s.Rescue = func() {}
 	}
 	if s.NewID == nil {
 		s.NewID = func(*Agent, string) string { return transcript.NewID() }

@@ -101,10 +101,10 @@ func (e *exporter) has(tool string) bool {
 		kind = policy.Execute
 	case "task":
 		kind = policy.Delegate
-	case "webfetch", "http_request", "web_search":
-		if e.Profile.NoNetwork {
-			return false
-		}
+	case "webfetch", "http_request":
+		kind = policy.Web
+	case "web_search":
+		kind = policy.Search
 	}
 	return policy.NewGate(policy.Setting{}).Offers(policy.Authority{Profile: e.Profile}, tool, kind)
 }

@@ -18,6 +18,12 @@ const (
 	Execute
 	// Delegate calls start or resume Agent.
 	Delegate
+	// Web calls make a request of Site.
+	Web
+	// Search calls send a query to the service that the user chose, at Site.
+	Search
+	// MCP calls do whatever their server does.
+	MCP
 )
 
 // An Action describes what one call would do.
@@ -39,6 +45,10 @@ type Action struct {
 	// Agent is the name of the agent to be started, and AgentProfile what its file allows it.
 	Agent        string
 	AgentProfile Profile
+
+	Site Site
+	// Sends says that a request is more than a plain GET.
+	Sends bool
 }
 
 // Verdict is the gate's answer.

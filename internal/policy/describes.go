@@ -22,6 +22,10 @@ func (g *Gate) Describes(described Rule, act Action) bool {
 		}
 	case act.Kind == Execute:
 		subjects = append(subjects, source(g.textInProject(act.Command)))
+	case act.Kind == Web || act.Kind == Search:
+		subjects = append(subjects, host{name: act.Site.Host, port: act.Site.Port})
+	case act.Kind == MCP:
+		subjects = append(subjects, worstCase{})
 	default:
 		subjects = append(subjects, name(act.Agent))
 	}

@@ -18,6 +18,10 @@ const (
 	toolTask    = "task"
 	toolAgents  = "agents"
 	toolMemory  = "memory"
+	toolFetch   = "webfetch"
+	toolRequest = "http_request"
+	// toolMCP only finds MCP tools, among those that the gate offers. A call through it is judged as that tool's.
+	toolMCP = "mcp"
 )
 
 // A Setting is what the gate knows about the machine and the user.
@@ -81,7 +85,7 @@ func (g *Gate) Offers(a Authority, tool string, kind Kind) bool {
 	if main, mainKind, ok := accompanies(tool); ok {
 		tool, kind = main, mainKind
 	}
-	return g.judge(a, tool, kind).unavailable() == nil
+	return tool == toolMCP || g.judge(a, tool, kind).unavailable() == nil
 }
 
 // accompanies names the tool whose work another only follows up. An agent has both or neither.
@@ -100,6 +104,9 @@ func (g *Gate) examine(a Authority, act Action) []*obstacle {
 	if main, kind, ok := accompanies(act.Tool); ok {
 		return obstacles(g.judge(a, main, kind).unavailable())
 	}
+	if act.Tool == toolMCP {
+		return nil
+	}
 	j := g.judge(a, act.Tool, act.Kind)
 	if o := j.unavailable(); o != nil {
 		return obstacles(o)
@@ -111,6 +118,10 @@ func (g *Gate) examine(a Authority, act Action) []*obstacle {
 		return j.execute(act)
 	case Delegate:
 		return obstacles(j.delegate(act))
+	case Web, Search:
+		return j.web(act)
+	case MCP:
+		return obstacles(j.serverCall())
 	default:
 		return obstacles(j.restricted(j.use(name(""))))
 	}
@@ -135,6 +146,8 @@ func (g *Gate) judge(a Authority, tool string, kind Kind) *judge {
 		tools = append(tools, toolRead, toolWrite, toolEdit)
 	case Execute:
 		tools = append(tools, toolRead, toolWrite, toolEdit, toolBash)
+	case Web:
+		tools = append(tools, toolFetch, toolRequest)
 	}
 	if tool == toolMemory { // it exists only for an agent whose file asks for it
 		a.Profile.Tools.Restricted = false
@@ -152,10 +165,18 @@ func (g *Gate) judge(a Authority, tool string, kind Kind) *judge {
 
 // unavailable says why no call of the tool can get through, or returns nil.
 func (j *judge) unavailable() *obstacle {
-	if o := j.refused(j.use(bestCase{})); o != nil {
+	var best subject = bestCase{}
+	if j.kind == MCP { // its calls cannot be told apart
+		best = worstCase{}
+	}
+	if o := j.refused(j.use(best)); o != nil {
 		return o
 	}
 	switch spawn := j.Profile.Spawn; {
+	case (j.kind == Web || j.kind == Search || j.kind == MCP) && j.noNetwork():
+		return denial(show(j.tool)+" is refused: the agent, or one that started it, has network: false", "use another agent, or change network in that file")
+	case j.kind == MCP && j.ReadOnly():
+		return j.unvouched()
 	case j.kind == Write && j.ReadOnly():
 		return j.changesNothing(j.tool)
 	case j.kind == Execute && j.Profile.Trust == Readonly && !anyNames(j.Profile.Tools.Allow, j.tool):
@@ -188,5 +209,6 @@ func (j *judge) delegate(act Action) *obstacle {
 func (g *Gate) writesUnasked(a Authority) bool {
 	return a.Profile.Trust == Autonomous && !a.ReadOnly() &&
 		(g.Offers(a, toolWrite, Write) || g.Offers(a, toolEdit, Write) || g.Offers(a, toolTask, Delegate) ||
-			g.Offers(a, toolBash, Execute) || g.Offers(a, "python", Execute) || g.Offers(a, "applescript", Execute))
+			g.Offers(a, toolBash, Execute) || g.Offers(a, "python", Execute) || g.Offers(a, "applescript", Execute) ||
+			g.Offers(a, toolRequest, Web) || g.OffersServer(a, "*"))
 }

@@ -55,7 +55,7 @@ func TestExceptions(t *testing.T) {
 		Allow: {"read src/a", "grep .", "grep src/a.go", "bash cd src && git log"},
 		Deny:  {"read a.go", "grep a.go", "glob .", "write src/a", "bash git log; ls", "bash git $x", "bash git log >f", "python 1", "todo"},
 	})
-	scene{deny: "mcp__* but mcp__a__*"}.expect(t, verdicts{Allow: {"mcp__a__x"}, Deny: {"mcp__b__x"}})
+	scene{mode: Auto, deny: "mcp__* but mcp__a__*"}.expect(t, verdicts{Allow: {"mcp__a__x"}, Deny: {"mcp__b__x"}})
 	scene{mode: Auto, deny: "bash(git *) but bash(git status)"}.expect(t, verdicts{
 		Allow: bash("git status && ls"), Deny: bash("git push", "git status $x"),
 	})

@@ -2,10 +2,13 @@ package policy
 
 import (
 	"flag"
+	"net"
+	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -59,6 +62,7 @@ type scene struct {
 	inherited           Bounds
 	spawn               Spawn
 	noKernel, noNetwork bool
+	shadow              bool
 	project             string
 }
 
@@ -98,7 +102,14 @@ func (s scene) setting() Setting {
 	}
 }
 
-func (s scene) gate() *Gate { return NewGate(s.setting()) }
+func (s scene) gate() *Gate { return s.gateOf(s.setting()) }
+
+func (s scene) gateOf(setting Setting) *Gate {
+	if s.shadow {
+		return NewGate(setting).InShadow("/shadow", nil)
+	}
+	return NewGate(setting)
+}
 
 func (s scene) authority() Authority {
 	s.inherited.UserDeny = rules(s.userDeny)
@@ -128,6 +139,15 @@ func action(call string) Action {
 		if strings.HasPrefix(subject, "auto") {
 			act.AgentProfile.Trust = Autonomous
 		}
+	case Web, Search: // [POST ]HOST[:PORT][ at ADDRESS| at proxy]
+		subject, act.Sends = strings.CutPrefix(subject, "POST ")
+		subject, at, _ := strings.Cut(subject, " at ")
+		act.Site = Site{Host: subject, Port: 443, Hidden: at == "proxy"}
+		if name, port, err := net.SplitHostPort(subject); err == nil {
+			number, _ := strconv.Atoi(port)
+			act.Site.Host, act.Site.Port = name, uint16(number)
+		}
+		act.Site.Addr, _ = netip.ParseAddr(at)
 	}
 	return act
 }
@@ -142,6 +162,13 @@ func kindOf(tool string) Kind {
 		return Execute
 	case "task":
 		return Delegate
+	case "webfetch", "http_request":
+		return Web
+	case "web_search":
+		return Search
+	}
+	if strings.HasPrefix(tool, "mcp__") {
+		return MCP
 	}
 	return Internal
 }

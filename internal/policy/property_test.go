@@ -40,7 +40,9 @@ func drawScript(t *rapid.T, depth int) (text string, parts []string) {
 }
 
 func drawCall(t *rapid.T) string {
-	switch tool := pick(t, "bash", "bash", "bash", "bash!", "read", "grep", "list", "write", "edit", "python", "task", "todo"); kindOf(tool) {
+	switch tool := pick(t, "bash", "bash", "bash", "bash!", "read", "grep", "list", "write", "edit", "python", "task", "todo", "webfetch", "mcp__"); kindOf(tool) {
+	case Web, MCP:
+		return drawRemoteCall(t)
 	case Read, Write:
 		return tool + " " + drawPath(t)
 	case Delegate:
@@ -53,7 +55,8 @@ func drawCall(t *rapid.T) string {
 
 func drawRule(t *rapid.T) string {
 	return pick(t, "*", "bash", "read", "grep", "write", "edit", "task", "mcp__*", "bash(*)", "bash(ls *)", "bash(rm *)", "bash(git *)",
-		"bash(git diff *)", "bash(env *)", "read(secrets/**)", "read(*.md)", "read(.env)", "write(src/**)", "edit(*.go)", "write(/tmp/**)", "task(auto)")
+		"bash(git diff *)", "bash(env *)", "read(secrets/**)", "read(*.md)", "read(.env)", "write(src/**)", "edit(*.go)", "write(/tmp/**)", "task(auto)",
+		"mcp__a__*", "mcp__a__x_y", "webfetch", "http_request", "webfetch(*.dev)", "webfetch(10.*)", "http_request(go.dev)", "webfetch(localhost:80)")
 }
 
 func drawRules(t *rapid.T, most int, exceptions bool) string {
@@ -193,10 +196,10 @@ func checkRemedy(t interface{ Fatalf(string, ...any) }, s scene, act Action) {
 		}
 		setting.Permissions.Allow = append(setting.Permissions.Allow, rule)
 	}
-	if got := NewGate(setting).Judge(s.authority(), act); got.Verdict != Allow {
+	if got := s.gateOf(setting).Judge(s.authority(), act); got.Verdict != Allow {
 		t.Fatalf("%+v: %+v with %s got %+v", s, act, flags, got)
 	}
-	if setting.Permissions.Allow = slices.Concat(s.setting().Permissions.Allow, first.Grants); NewGate(setting).Judge(s.authority(), act).Verdict != Allow {
+	if setting.Permissions.Allow = slices.Concat(s.setting().Permissions.Allow, first.Grants); s.gateOf(setting).Judge(s.authority(), act).Verdict != Allow {
 		t.Fatalf("%+v: the grants %v do not allow %+v", s, first.Grants, act)
 	}
 	if s.mode = Auto; orAuto && s.gate().Judge(s.authority(), act).Verdict != Allow {

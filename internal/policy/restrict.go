@@ -30,6 +30,10 @@ func (j *judge) use(s subject) use {
 		u.kin = []string{toolWrite, toolRead}
 	case j.kind == Write:
 		u.kin = []string{toolEdit}
+	case j.tool == toolFetch:
+		u.kin = []string{toolRequest}
+	case j.kind == Web:
+		u.kin, u.standsFor = []string{toolFetch}, toolFetch
 	}
 	return u
 }

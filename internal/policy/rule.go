@@ -50,8 +50,9 @@ func Spell(rules []Rule) []string {
 }
 
 // Covers reports whether the rule's tool part matches, without regard to case.
+// An MCP tool also answers to its LegalName, which is how other programs spell it.
 func (r Rule) Covers(tool string) bool {
-	return matchName(r.Tool, tool)
+	return matchName(r.Tool, tool) || strings.HasPrefix(tool, mcpPrefix) && matchName(r.Tool, LegalName(tool))
 }
 
 // names reports whether the rule spells out the tool, with no wildcard.

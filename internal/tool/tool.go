@@ -6,6 +6,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -19,6 +20,8 @@ import (
 type Tool struct {
 	Spec llm.ToolSpec
 	Kind policy.Kind
+	// RealName, if set, is the name that rules and people know, and Spec.Name is an alias for the model.
+	RealName string
 	// Concurrent calls do not hold up the later calls of the same reply.
 	// All others run one after another, in the model's order.
 	Concurrent bool
@@ -27,6 +30,14 @@ type Tool struct {
 	Unlisted bool
 	// Prepare's error goes to the model, and says what is right.
 	Prepare func(env Env, args json.RawMessage) (Plan, error)
+}
+
+// Name returns the name that rules and people know.
+func (t *Tool) Name() string { return cmp.Or(t.RealName, t.Spec.Name) }
+
+// OfferedTo reports whether an agent's model is told about the tool.
+func (t *Tool) OfferedTo(gate *policy.Gate, a policy.Authority) bool {
+	return !t.Unlisted && gate.Offers(a, t.Name(), t.Kind)
 }
 
 // Env is what a tool knows about the call and the agent that made it.
@@ -43,7 +54,7 @@ type Env struct {
 
 // A Plan is a call that is ready to be judged and run.
 type Plan struct {
-	// Action needs no Tool or Kind: the loop fills them in.
+	// Action needs no Tool or Kind: the loop fills them in, unless the call stands for one of another tool.
 	Action policy.Action
 	// Args holds the arguments as they were understood, under their own names. [New] fills it in.
 	Args any
@@ -51,6 +62,8 @@ type Plan struct {
 	Summary string
 	// Run's error goes to the model. It returns promptly once ctx is done.
 	Run func(ctx context.Context, grant Grant) (Output, error)
+	// Preview, if set, returns the Diff that Run would give now, and changes nothing.
+	Preview func(grant Grant) string
 }
 
 // A Grant is the gate's terms for a call that it let through.
@@ -60,6 +73,9 @@ type Grant struct {
 	MayRead func(path string) bool
 	// Confinement, for an Execute call, is nil only if it may run unconfined.
 	Confinement *policy.Confinement
+	// Reach, for a Web call, puts to the gate what the call learns as it runs: a redirect, or the address
+	// that it is about to dial. It may wait for a person. Its error is a refusal, and goes to the model.
+	Reach func(ctx context.Context, site policy.Site, sends bool) error
 }
 
 // Output is what a call produced. Text is bounded, and says how to get the rest.
@@ -72,6 +88,8 @@ type Output struct {
 	Waited bool
 	// Saw records the version of a file that the agent now knows.
 	Saw *FileVersion
+	// Diff holds the hunks of a unified diff of the file that was changed, if the grant lets it be read.
+	Diff string
 }
 
 // A FileVersion identifies the content of the file at a resolved absolute path.

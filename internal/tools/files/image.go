@@ -33,6 +33,11 @@ func hasImageName(path string) bool {
 	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path)))
 }
 
+// Picture returns an image in a form that every model takes, and a line on it. It returns no image for other data.
+func Picture(data []byte) (string, []llm.Image, error) {
+	return readBinary(bytes.NewReader(data), int64(len(data)))
+}
+
 // readBinary returns an image, whatever the file is called, or says that there is none.
 func readBinary(content io.Reader, size int64) (string, []llm.Image, error) {
 	var data bytes.Buffer
