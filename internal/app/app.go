@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
@@ -63,23 +64,28 @@ func Open(o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := trust.Open(paths.Records(), paths.Project, o.Trust)
-	if err != nil {
+	app := &App{Paths: paths, Store: transcript.NewStore(paths.Records()), options: o, notes: filepath.Join(paths.Records(), "memory")}
+	if err := app.load(); err != nil {
 		return nil, err
 	}
-	settings, err := config.Load(paths, ledger.Grants)
+	return app, nil
+}
+
+// load reads the trust record and the config. The providers stay, with their connections, unless their settings have changed.
+func (app *App) load() error {
+	ledger, err := trust.Open(app.Paths.Records(), app.Paths.Project, app.options.Trust)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &App{
-		Paths:     paths,
-		Config:    settings,
-		Providers: provider.NewRegistry(provider.Options{Providers: settings.Providers, Aliases: settings.ModelAliases, Getenv: os.Getenv}),
-		Store:     transcript.NewStore(paths.Records()),
-		Trust:     ledger,
-		options:   o,
-		notes:     filepath.Join(paths.Records(), "memory"),
-	}, nil
+	settings, err := config.Load(app.Paths, ledger.Grants)
+	if err != nil {
+		return err
+	}
+	if old := app.Config; old == nil || !reflect.DeepEqual(old.Providers, settings.Providers) || !reflect.DeepEqual(old.ModelAliases, settings.ModelAliases) {
+		app.Providers = provider.NewRegistry(provider.Options{Providers: settings.Providers, Aliases: settings.ModelAliases, Getenv: os.Getenv})
+	}
+	app.Config, app.Trust = settings, ledger
+	return nil
 }
 
 // CatalogOptions says where the agents are.

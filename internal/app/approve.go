@@ -2,9 +2,12 @@ package app
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"cadre/internal/engine"
 	"cadre/internal/policy"
+	"cadre/internal/tools/question"
 )
 
 // An Answer is a person's reply to an approval. Its zero value is a plain no.
@@ -16,29 +19,101 @@ type Answer struct {
 	Words string
 }
 
-// approver returns nil if there is nobody to ask. It puts one call at a time to the user.
+// A queue lines up the approvals and questions of all agents, so that a person gets one at a time.
+type queue struct {
+	changed func([]*engine.Agent) // may be nil
+
+	mu      sync.Mutex
+	waiting []*place
+}
+
+type place struct {
+	agent *engine.Agent
+	// settled reports whether the request no longer needs a person.
+	settled func() bool
+	// called is closed when the request comes first, or is settled.
+	called chan struct{}
+}
+
+// inTurn calls ask once the requests before this one have been answered. It does not if ctx ends, or the request is settled, by then.
+func (q *queue) inTurn(ctx context.Context, a *engine.Agent, settled func() bool, ask func()) {
+	p := &place{agent: a, settled: settled, called: make(chan struct{})}
+	q.change(func() { q.waiting = append(q.waiting, p) })
+	defer q.change(func() { q.waiting = slices.DeleteFunc(q.waiting, func(other *place) bool { return other == p }) })
+	select {
+	case <-p.called:
+		if ctx.Err() == nil && !settled() {
+			ask()
+		}
+	case <-ctx.Done():
+	}
+}
+
+// settle lets go of the requests that an "always" has answered.
+func (q *queue) settle() {
+	q.change(func() {
+		behind := slices.DeleteFunc(q.waiting[1:], func(p *place) bool {
+			settled := p.settled()
+			if settled {
+				close(p.called)
+			}
+			return settled
+		})
+		q.waiting = q.waiting[:1+len(behind)]
+	})
+}
+
+func (q *queue) change(edit func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	edit()
+	agents := make([]*engine.Agent, len(q.waiting))
+	for i, p := range q.waiting {
+		agents[i] = p.agent
+	}
+	if q.changed != nil {
+		q.changed(agents)
+	}
+	if len(q.waiting) > 0 {
+		select {
+		case <-q.waiting[0].called:
+		default:
+			close(q.waiting[0].called)
+		}
+	}
+}
+
+// approver returns nil if there is nobody to ask.
 func (c *Conversation) approver() func(context.Context, engine.Approval) (bool, string) {
 	if c.face.Approve == nil {
 		return nil
 	}
-	turn := make(chan struct{}, 1)
+	ledger := c.app.Trust
 	return func(ctx context.Context, call engine.Approval) (bool, string) {
-		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
-		case <-ctx.Done():
-			return false, ""
-		}
 		// An "always" may have been answered since the agent's gate was made.
-		if len(call.Decision.Grants) > 0 && call.Agent.Gate.Approving(c.app.Trust.Always()).Judge(call.Agent.Authority, call.Plan.Action).Verdict == policy.Allow {
-			return true, ""
+		allowed := func() bool {
+			return len(call.Decision.Grants) > 0 && call.Agent.Gate.Approving(ledger.Always()).Judge(call.Agent.Authority, call.Plan.Action).Verdict == policy.Allow
 		}
-		answer := c.face.Approve(ctx, call)
-		if answer.Always {
-			if err := c.app.Trust.AllowAlways(call.Decision.Grants); err != nil {
-				call.Agent.Notify("%v", err)
+		var answer Answer
+		c.queue.inTurn(ctx, call.Agent, allowed, func() {
+			if answer = c.face.Approve(ctx, call); answer.Always {
+				if err := ledger.AllowAlways(call.Decision.Grants); err != nil {
+					call.Agent.Notify("%v", err)
+				}
+				c.queue.settle()
 			}
+		})
+		return answer.Yes || allowed(), answer.Words
+	}
+}
+
+// asker puts an agent's questions in the same queue as the approvals.
+func (c *Conversation) asker(a *engine.Agent) question.Asker {
+	return func(ctx context.Context, name string, questions []question.Question) (answers []string, err error) {
+		c.queue.inTurn(ctx, a, func() bool { return false }, func() { answers, err = c.face.Ask(ctx, name, questions) })
+		if err == nil {
+			err = ctx.Err()
 		}
-		return answer.Yes, answer.Words
+		return answers, err
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/fsutil"
+	"cadre/internal/llm"
 	"cadre/internal/policy"
 	"cadre/internal/processor"
 	"cadre/internal/sandbox"
@@ -27,16 +28,27 @@ import (
 const defaultAgent = "build"
 
 // A Conversation is the user's exchange with one root agent, and the processes that it starts.
+// Call its methods one at a time, except those that say otherwise.
 type Conversation struct {
 	app        *App
 	face       Face
 	runner     *sandbox.Runner
 	tools      []tool.Tool
 	processors *processor.Factory
-	id         string // of the root agent, once there is one
 	trial      *Trial // nil outside a shadow
 
-	told sync.Map // the notices that have been given
+	keyVariables []string          // those that runner hides
+	retired      []*sandbox.Runner // that hid others
+	shellOutput  []llm.Block       // of the user's commands, for the next prompt
+	told         sync.Map          // the notices that have been given
+	queue        queue
+
+	mu      sync.Mutex    // guards what follows, and changes to app
+	options Options       // of the next prompt
+	id      string        // of the root agent, once there is one
+	latest  *engine.Past  // the terms of its latest run
+	working *engine.Agent // the root, while it runs
+	queued  []string      // text that it has not read yet
 }
 
 // A Face is the side of a conversation that the user sees.
@@ -45,35 +57,47 @@ type Face struct {
 	Observe func(event.Event)
 	// Ask is nil if there is nobody to answer an agent's questions.
 	Ask question.Asker
-	// Approve is nil if there is nobody to approve a call. It gets one at a time.
+	// Approve is nil if there is nobody to approve a call. It and Ask get one request at a
+	// time between them, and must return once ctx is done, as it is when the agent is stopped.
 	Approve func(context.Context, engine.Approval) Answer
+	// Waiting, if set, gets the agents that wait for the user, in order, at each change. The first is the one that asks.
+	Waiting func([]*engine.Agent)
+	// Rescue is optional: see [engine.Session].
+	Rescue func()
 }
 
 // NewConversation starts nothing yet.
 func (app *App) NewConversation(face Face) *Conversation {
-	keyVariables := app.Providers.KeyVariables()
-	c := &Conversation{
-		app: app, face: face, id: app.options.Resume,
-		runner: sandbox.NewRunner(keyVariables),
-	}
-	c.processors = processor.NewFactory(app.Paths.CadreHome, c.runner, os.Environ(), keyVariables)
-	c.tools = sharedTools(c.runner)
+	c := &Conversation{app: app, face: face, options: app.options, id: app.options.Resume, queue: queue{changed: face.Waiting}}
+	c.hideKeys(app.Providers.KeyVariables())
 	return c
+}
+
+// hideKeys makes the parts that must keep the providers' keys from commands and models.
+func (c *Conversation) hideKeys(variables []string) {
+	c.keyVariables, c.runner = variables, sandbox.NewRunner(variables)
+	c.processors = processor.NewFactory(c.app.Paths.CadreHome, c.runner, os.Environ(), variables)
+	c.tools = sharedTools(c.runner)
 }
 
 // Close ends every process that the conversation started, and waits for its transcripts to reach the disk.
 func (c *Conversation) Close() error {
 	defer c.app.Store.Wait()
-	return c.runner.Close()
+	err := c.runner.Close()
+	for _, runner := range c.retired {
+		err = errors.Join(err, runner.Close())
+	}
+	return err
 }
 
-// Prompt has the root agent work on a prompt. It reads the agent files anew.
+// Prompt has the root agent work on a prompt. It reads the config and the agent files anew.
 // An error means that no work began, and that nothing was stored.
 func (c *Conversation) Prompt(ctx context.Context, prompt *event.Prompt) (engine.Outcome, error) {
-	agents, err := c.app.directory()
+	agents, err := c.reload()
 	if err != nil {
 		return engine.Outcome{}, err
 	}
+	prompt.Attachments = slices.Concat(c.shellOutput, prompt.Attachments)
 	addressee, task, err := addressed(agents, c.app.Paths.Dir, prompt)
 	if err != nil {
 		return engine.Outcome{}, err
@@ -132,7 +156,7 @@ func addressed(agents directory, dir string, prompt *event.Prompt) (*agent.Defin
 // root prepares the agent that answers the user. It takes over past, which may be nil.
 func (c *Conversation) root(agents directory, past *engine.Past, title string) (*engine.Agent, error) {
 	o := c.app.options
-	launch, err := c.rootLaunch(agents, past)
+	launch, err := c.app.rootLaunch(agents, past)
 	launch.Past, launch.Title = past, title
 	var models lineup
 	if err == nil {
@@ -144,22 +168,18 @@ func (c *Conversation) root(agents directory, past *engine.Past, title string) (
 	}
 	models.notices = slices.Concat(c.app.Notices(), agents.Notices(), models.notices)
 
-	mode := o.Mode
-	if past != nil {
-		mode = cmp.Or(mode, past.LastRun.Mode)
-	}
 	outfitter := &outfitter{Conversation: c, roster: delegate.NewFactory(agents), models: models}
 	session := &engine.Session{
 		Place: engine.Place{Project: c.app.Paths.Project, Dir: c.app.Paths.Dir, Gate: c.app.gate()},
-		Mode:  cmp.Or(mode, policy.Normal), Store: c.app.Store,
-		Equip: outfitter.equip, Observe: c.face.Observe, Approve: c.approver(),
+		Mode:  c.app.mode(past), Store: c.app.Store,
+		Equip: outfitter.equip, Observe: c.observe, Approve: c.approver(), Rescue: c.face.Rescue,
 	}
 	if c.trial != nil {
 		c.trial.stage(session)
 	}
 	root, err := session.Root(launch, policy.Bounds{UserDeny: o.Deny}, o.Limits)
 	if err == nil {
-		c.id = root.ID
+		c.takeOn(root)
 	}
 	return root, err
 }
@@ -172,17 +192,25 @@ func (c *Conversation) reopen() (*engine.Past, error) {
 	if !c.app.options.Continue {
 		return nil, nil
 	}
-	for latest, err := range c.app.Store.Conversations() {
-		if err != nil {
-			return nil, fmt.Errorf("%w; choose another conversation with --resume", err)
-		}
-		return engine.Reopen(c.app.Store, latest.AgentID)
+	id, err := c.app.latestID()
+	if err != nil {
+		return nil, err
 	}
-	return nil, errors.New("this project has no conversation to continue; leave out --continue to start one")
+	return engine.Reopen(c.app.Store, id)
 }
 
-func (c *Conversation) rootLaunch(agents directory, past *engine.Past) (launch engine.Launch, err error) {
-	switch name := c.app.options.Agent; {
+func (app *App) latestID() (string, error) {
+	for latest, err := range app.Store.Conversations() {
+		if err != nil {
+			return "", fmt.Errorf("%w; choose another conversation with --resume", err)
+		}
+		return latest.AgentID, nil
+	}
+	return "", errors.New("this project has no conversation to continue; leave out --continue to start one")
+}
+
+func (app *App) rootLaunch(agents directory, past *engine.Past) (launch engine.Launch, err error) {
+	switch name := app.options.Agent; {
 	case name != "" || past == nil:
 		launch.Definition, err = agents.Find(cmp.Or(name, defaultAgent))
 	case past.WasChild:

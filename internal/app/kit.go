@@ -71,7 +71,7 @@ func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 	}
 	kit.Models, kit.Tools = models.models, slices.Concat(shared, c.roster.New(a))
 	if c.face.Ask != nil {
-		kit.Tools = append(kit.Tools, question.New(a, c.face.Ask))
+		kit.Tools = append(kit.Tools, question.New(a, c.asker(a)))
 	}
 	for _, notice := range slices.Concat(models.notices, unusedSettings(def)) {
 		if _, repeated := c.told.LoadOrStore(notice, true); !repeated {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"cadre/internal/agent"
 	"cadre/internal/engine"
@@ -16,10 +17,10 @@ import (
 // Teams reads the team files.
 func (r *Roster) Teams() (team.Library, error) { return team.Load(r.app.Paths, r.Find) }
 
-// RunTeam gives a task to a team. When a conversation is resumed, the name and the task
-// may be empty, and what completed before is not done again. An error means that no work began.
+// RunTeam gives a task to a team. With no task, or as the first work after --resume, it goes on with the
+// team's last job, and what completed before is not done again. An error means that no work began.
 func (c *Conversation) RunTeam(ctx context.Context, name string, task *event.Prompt) (engine.Outcome, error) {
-	agents, err := c.app.directory()
+	agents, err := c.reload()
 	if err != nil {
 		return engine.Outcome{}, err
 	}
@@ -27,12 +28,17 @@ func (c *Conversation) RunTeam(ctx context.Context, name string, task *event.Pro
 	if err != nil {
 		return engine.Outcome{}, err
 	}
+	if task != nil {
+		task.Attachments = slices.Concat(c.shellOutput, task.Attachments)
+	}
 	job := &team.Job{Task: task, Resume: agents.resumeAs}
 	if past != nil {
 		if last := past.Prompt; last != nil && last.Team {
 			name, job.Task = cmp.Or(name, last.To), cmp.Or(task, last)
 		}
-		job.Earlier = past.Steps
+		if o := c.app.options; task == nil || o.Resume != "" || o.Continue {
+			job.Earlier = past.Steps
+		}
 	}
 	if job.Team, err = c.findTeam(agents, name); job.Task == nil {
 		err = errors.New("that conversation did not end with a team's work; give the team's name and the task")

@@ -62,6 +62,7 @@ func (a *Agent) Start(ctx context.Context, callID string, launch Launch, prompt 
 	a.Emit(child.Spawn)
 	a.mail.adopt(child)
 	go func() {
+		defer a.Session.Rescue()
 		defer child.Stop()
 		defer a.Session.Conductor.End(agent)
 		release := a.breadth.acquire(ctx)

@@ -60,7 +60,7 @@ func (c *compactor) ifNearlyFull(ctx context.Context, a *engine.Agent) error {
 	if window == 0 || total < limit || messages < limit/leastGain || len(a.Memory.Messages) == 1 {
 		return nil
 	}
-	return compact(ctx, a, limit)
+	return compact(ctx, a, limit, limit/keptShare)
 }
 
 // afterRefusal aims at half the size with each refusal in a row.
@@ -71,13 +71,20 @@ func (c *compactor) afterRefusal(ctx context.Context, a *engine.Agent) error {
 	}
 	c.learned = min(total, cmp.Or(a.Model().Window, total))
 	c.refusals++
-	return compact(ctx, a, min(c.learned, 2*messages)>>(c.refusals-1))
+	room := min(c.learned, 2*messages) >> (c.refusals - 1)
+	return compact(ctx, a, room, room/keptShare)
 }
 
-// compact brings the messages well below room tokens.
-func compact(ctx context.Context, a *engine.Agent, room int) error {
+// Compact replaces the whole conversation with a summary, however small it is.
+func Compact(ctx context.Context, a *engine.Agent) error {
+	_, messages := a.Size()
+	return compact(ctx, a, cmp.Or(a.Model().Window, logShare*messages), 0)
+}
+
+// compact brings the messages well below room tokens. The latest stay, as far as they fit in kept tokens.
+func compact(ctx context.Context, a *engine.Agent, room, kept int) error {
 	messages := a.Memory.Messages
-	cut := keptFrom(messages, room/keptShare)
+	cut := keptFrom(messages, kept)
 	summary, spend, err := summarise(ctx, a, messages[:cut], room)
 	if err != nil {
 		return fmt.Errorf("summarising the conversation: %w", err)

@@ -24,7 +24,7 @@ func redactSecrets(secrets func() *redactor) engine.Processor {
 			return nil
 		},
 		PostTool: func(_ context.Context, _ *engine.Agent, _ string, plan tool.Plan, output *tool.Output) {
-			output.Text = secrets().redact(output.Text)
+			output.Text, output.Diff = secrets().redact(output.Text), secrets().redact(output.Diff)
 			if plan.Action.Kind == policy.Execute || plan.Action.Tool == "job" {
 				output.Text = secrets().redactSettings(output.Text)
 			}

@@ -49,11 +49,14 @@ type document struct {
 	encoding encoding.Encoding // nil for UTF-8
 	// known says that the agent has seen the file as it is now.
 	known bool
+	// rehearsal keeps save from writing. saved is the text that it was given.
+	rehearsal bool
+	saved     string
 }
 
 // plan returns a plan that runs change on the target's present content.
 func (l *fileLocks) plan(t target, change func(*document, tool.Grant) (tool.Output, error)) tool.Plan {
-	return tool.Plan{Action: t.action(), Summary: t.String(), Run: func(ctx context.Context, grant tool.Grant) (tool.Output, error) {
+	run := func(ctx context.Context, grant tool.Grant, rehearsal bool) (tool.Output, error) {
 		hash := fnv.New32a()
 		hash.Write([]byte(strings.ToLower(t.path))) // some file systems ignore case
 		lock := &l[hash.Sum32()%uint32(len(l))]
@@ -66,8 +69,25 @@ func (l *fileLocks) plan(t target, change func(*document, tool.Grant) (tool.Outp
 		if err != nil {
 			return tool.Output{}, t.explain(err, grant)
 		}
-		return change(d, grant)
-	}}
+		d.rehearsal = rehearsal
+		output, err := change(d, grant)
+		if err == nil && (!d.exists || mayRead(grant, d.path)) {
+			output.Diff = diff(d.text, d.saved)
+		}
+		return output, err
+	}
+	return tool.Plan{
+		Action: t.action(), Summary: t.String(),
+		Run: func(ctx context.Context, grant tool.Grant) (tool.Output, error) {
+			output, err := run(ctx, grant, false)
+			output.Diff = strings.Clone(clip(output.Diff, maxKeptDiff))
+			return output, err
+		},
+		Preview: func(grant tool.Grant) string {
+			output, _ := run(context.Background(), grant, true) // a change that would fail has no diff
+			return output.Diff
+		},
+	}
 }
 
 func load(t target) (*document, error) {
@@ -102,7 +122,7 @@ func (d *document) save(text string) (*tool.FileVersion, error) {
 			"Results show that in place of a secret or of bytes that are not UTF-8, and writing it would destroy the original. "+
 			"Use edit on the text around it; if you do mean it literally, add it in an edit that removes nothing", d, stand)
 	}
-	if d.hasBOM {
+	if d.saved = text; d.hasBOM {
 		text = fsutil.BOM + strings.TrimPrefix(text, fsutil.BOM)
 	}
 	data := []byte(text)
@@ -110,7 +130,7 @@ func (d *document) save(text string) (*tool.FileVersion, error) {
 	if d.encoding != nil {
 		data, err = d.encoding.NewEncoder().Bytes(data)
 	}
-	if err == nil {
+	if err == nil && !d.rehearsal {
 		err = fsutil.Replace(d.path, data)
 	}
 	if err != nil {
