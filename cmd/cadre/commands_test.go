@@ -55,6 +55,10 @@ func startModel(e *testscript.Env) {
 	e.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
 	e.Setenv("ANTHROPIC_API_KEY", scripted.Key)
 	e.Setenv("OPENAI_API_KEY", scripted.Key)
+	for _, entry := range server.NoLocalServers() {
+		name, value, _ := strings.Cut(entry, "=")
+		e.Setenv(name, value)
+	}
 	e.Defer(func() {
 		server.Close()
 		if err := verdict(server); err != nil {
@@ -110,6 +114,7 @@ func converse(ts *testscript.TestScript, args []string) {
 	for _, name := range []string{"HOME", "PATH", "TMPDIR", "CADRE_MODEL", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"} {
 		command.Env = append(command.Env, name+"="+ts.Getenv(name))
 	}
+	command.Env = append(command.Env, modelServer(ts).NoLocalServers()...)
 	terminal, err := pty.Start(command)
 	ts.Check(err)
 	defer terminal.Close()
@@ -153,8 +158,8 @@ func samePrefix(ts *testscript.TestScript, args []string) {
 	marker := regexp.MustCompile(`,?"cache_control":\{[^}]*\}`)
 	parts := func(n string) []string {
 		body := gjson.ParseBytes(marker.ReplaceAll(modelServer(ts).Requests()[number(ts, n)-1], nil))
-		parts := []string{body.Get("tools").Raw, body.Get("system").Raw}
-		for _, message := range body.Get("messages").Array() {
+		parts := []string{body.Get("[tools,system,instructions,systemInstruction]").Raw}
+		for _, message := range body.Get("[messages,input,contents].0").Array() {
 			parts = append(parts, message.Raw)
 		}
 		return parts

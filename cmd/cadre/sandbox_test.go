@@ -120,7 +120,7 @@ func startMirror(e *testscript.Env) {
 func runAs(ts *testscript.TestScript, uid int, args []string) {
 	process := exec.Command("/usr/bin/env", args...)
 	process.Dir, process.Stdout, process.Stderr = ts.MkAbs("."), ts.Stdout(), ts.Stderr()
-	for _, name := range strings.Fields("PATH HOME TMPDIR WORK MIRROR CADRE_MODEL ANTHROPIC_BASE_URL ANTHROPIC_API_KEY") {
+	for _, name := range strings.Fields("PATH HOME TMPDIR WORK MIRROR CADRE_MODEL ANTHROPIC_BASE_URL ANTHROPIC_API_KEY OLLAMA_HOST LMSTUDIO_HOST LLAMACPP_HOST") {
 		process.Env = append(process.Env, name+"="+ts.Getenv(name))
 	}
 	if uid != os.Geteuid() {

@@ -11,11 +11,12 @@ import (
 
 type anthropicFormat struct{}
 
-func (anthropicFormat) read(header http.Header, body []byte) (*request, *rejection) {
+func (anthropicFormat) read(sent *http.Request, body []byte) (*request, *rejection) {
+	header := sent.Header
 	if cmp.Or(header.Get("X-Api-Key"), bearer(header)) != Key {
 		return nil, &rejection{status: http.StatusUnauthorized, message: "invalid x-api-key"}
 	}
-	root, rejected := parseBody(body)
+	root, rejected := parseBody(body, "messages")
 	if rejected != nil {
 		return nil, rejected
 	}
@@ -75,8 +76,8 @@ func (r *anthropicReader) readHead(root gjson.Result) *rejection {
 			return invalid("tools.%d.custom.name: String should match pattern '^[a-zA-Z0-9_-]{1,128}$'", i)
 		case names[name]:
 			return invalid("tools: Tool names must be unique.")
-		case tool.Get("input_schema.type").Str != "object":
-			return invalid("tools.%d.custom.input_schema.type: Input should be 'object'", i)
+		case checkAnthropicSchema(tool.Get("input_schema")) != "":
+			return invalid("tools.%d.custom.input_schema: %s", i, checkAnthropicSchema(tool.Get("input_schema")))
 		default:
 			names[name] = true
 		}

@@ -12,11 +12,11 @@ import (
 // chatFormat is OpenAI's API, with reasoning signed as OpenRouter signs it.
 type chatFormat struct{}
 
-func (chatFormat) read(header http.Header, body []byte) (*request, *rejection) {
-	if key := bearer(header); key != Key {
+func (chatFormat) read(sent *http.Request, body []byte) (*request, *rejection) {
+	if key := bearer(sent.Header); key != Key {
 		return nil, &rejection{http.StatusUnauthorized, "Incorrect API key provided: " + key + ".", "invalid_api_key"}
 	}
-	root, rejected := parseBody(body)
+	root, rejected := parseBody(body, "messages")
 	if rejected != nil {
 		return nil, rejected
 	}
@@ -45,8 +45,8 @@ func (r *chatReader) readTools(tools gjson.Result) *rejection {
 		if tool.Get("type").Str != "function" || !identifier(tool.Get("function.name").Str, 64) {
 			return invalid("Invalid 'tools[%d].function.name': string does not match pattern '^[a-zA-Z0-9_-]{1,64}$'.", i)
 		}
-		if schema := tool.Get("function.parameters"); schema.Exists() && schema.Get("type").Str != "object" {
-			return invalid("Invalid 'tools[%d].function.parameters': schema must be of type 'object'.", i)
+		if schema := tool.Get("function.parameters"); schema.Exists() && checkOpenAISchema(schema) != "" {
+			return invalid("Invalid 'tools[%d].function.parameters': %s.", i, checkOpenAISchema(schema))
 		}
 		r.addBlock(tool)
 	}

@@ -16,7 +16,7 @@ const (
 	tokensPerImage = 1600
 )
 
-// A request is what both formats have in common.
+// A request is what the formats have in common.
 type request struct {
 	model, system string
 	turns         []turn // the user's only
@@ -104,16 +104,16 @@ func (c promptCache) use(r *request) Usage {
 	return Usage{Input: r.tokens() - read - written, CacheRead: read, CacheWrite: written}
 }
 
-// parseBody checks what both APIs demand of a body.
-func parseBody(body []byte) (gjson.Result, *rejection) {
+// parseBody checks what the APIs of Anthropic and OpenAI demand of a body, whose history is the named list.
+func parseBody(body []byte, history string) (gjson.Result, *rejection) {
 	root := gjson.ParseBytes(body)
 	switch {
 	case !utf8.Valid(body) || !gjson.ValidBytes(body) || !root.IsObject():
 		return root, invalid("The request body is not valid JSON")
 	case root.Get("model").Str == "":
 		return root, invalid("model: Field required")
-	case root.Get("messages.#").Int() == 0:
-		return root, invalid("messages: at least one message is required")
+	case root.Get(history+".#").Int() == 0:
+		return root, invalid("%s: at least one message is required", history)
 	case !root.Get("stream").Bool():
 		return root, invalid("stream: this server only streams")
 	}

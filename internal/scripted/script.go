@@ -1,6 +1,6 @@
-// Package scripted is a model server for tests. It plays a script over the
-// Anthropic Messages and OpenAI Chat Completions APIs, and rejects the requests
-// that those reject. It shares no code with the providers that it checks.
+// Package scripted is a model server for tests. It plays a script over the Anthropic
+// Messages, OpenAI Chat Completions, OpenAI Responses and Gemini APIs, and rejects the
+// requests that those reject. It shares no code with the providers that it checks.
 package scripted
 
 import (
@@ -49,7 +49,7 @@ type Reply struct {
 	Thinking string `yaml:"thinking"`
 	Text     string `yaml:"text"`
 	Calls    []Call `yaml:"calls"`
-	// Stop is "length", "refusal", or a reason in the wire format's own words.
+	// Stop is "length", "refusal", or a reason in the words of Messages or Chat Completions.
 	Stop string `yaml:"stop"`
 	// Times repeats the reply; -1 is for ever.
 	Times int `yaml:"times"`

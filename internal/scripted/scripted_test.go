@@ -25,9 +25,13 @@ func start(t *testing.T, yaml string) *scripted.Server {
 // post sends messages, and any further fields, and returns the status and the body.
 func post(t *testing.T, s *scripted.Server, path, messages, fields string) string {
 	t.Helper()
-	body := `{"model":"m","max_tokens":9,"stream":true,"messages":[` + messages + `]` + fields + `}`
+	return send(t, s, path, `{"model":"m","max_tokens":9,"stream":true,"messages":[`+messages+`]`+fields+`}`)
+}
+
+func send(t *testing.T, s *scripted.Server, path, body string) string {
+	t.Helper()
 	req, _ := http.NewRequest(http.MethodPost, s.URL+path, strings.NewReader(body))
-	req.Header = http.Header{"Authorization": {"Bearer " + scripted.Key}, "Anthropic-Version": {"2026-10-21"}}
+	req.Header = http.Header{"Authorization": {"Bearer " + scripted.Key}, "X-Goog-Api-Key": {scripted.Key}, "Anthropic-Version": {"2026-10-21"}}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		t.Fatal(err)
@@ -84,6 +88,51 @@ func TestRejections(t *testing.T) {
 		s := start(t, "conversations: [{replies: [{text: ok}]}]")
 		if got := post(t, s, tc.path, tc.messages, tc.fields); !strings.HasPrefix(got, "400") || !strings.Contains(got, tc.want) || len(s.Faults()) != 1 {
 			t.Errorf("%s %s: got %s and faults %q, want %s", tc.messages, tc.fields, got, s.Faults(), tc.want)
+		}
+	}
+}
+
+func TestRejectionsOfResponsesAndGemini(t *testing.T) {
+	const responses, gemini = "/v1/responses", "/v1beta/models/m:streamGenerateContent?alt=sse"
+	input := func(fields string, items ...string) string {
+		return `{"model":"m","stream":true,"store":false,"input":[` + join(items...) + `]` + fields + `}`
+	}
+	contents := func(fields string, all ...string) string { return `{"contents":[` + join(all...) + `]` + fields + `}` }
+	from := func(role string, parts ...string) string {
+		return `{"role":"` + role + `","parts":[` + join(parts...) + `]}`
+	}
+	declare := func(schema string) string {
+		return `,"tools":[{"functionDeclarations":[{"name":"f","parametersJsonSchema":{"type":"object","properties":{"a":` + schema + `}}}]}]`
+	}
+	const call, response = `{"functionCall":{"name":"f"}`, `{"functionResponse":{"name":"f","response":{}}}`
+	const standIn = call + `,"thoughtSignature":"skip_thought_signature_validator"}`
+	hi, hello := user(`"hi"`), from("user", `{"text":"hi"}`)
+	for _, tc := range []struct{ path, body, want string }{
+		{responses, strings.Replace(input("", hi), `"store":false,`, "", 1), "stores nothing"},
+		{responses, input(`,"max_tokens":20`, hi), "Unknown parameter"},
+		{responses, input(`,"max_output_tokens":15`, hi), "minimum"},
+		{responses, input("", hi, `{"type":"function_call","call_id":"a","name":"f","arguments":"{}"}`, hi), "No tool output"},
+		{responses, input("", hi, `{"type":"function_call_output","call_id":"a","output":"x"}`), "No tool call"},
+		{responses, input("", hi, `{"type":"reasoning","id":"rs","summary":[]}`, assistant(`"x"`), hi), "not persisted"},
+		{responses, input("", hi, `{"type":"reasoning","id":"rs","summary":[],"encrypted_content":"x"}`, assistant(`"x"`), hi), "invalid_encrypted_content"},
+		{responses, input("", hi, assistant(`[{"type":"input_text","text":"x"}]`), hi), "Invalid value"},
+		{responses, input(`,"tools":[{"type":"function","name":"f","strict":false,"parameters":{"type":"object","properties":{},"anyOf":[]}}]`, hi), "top level"},
+		{gemini, contents(`,"model":"m"`, hello), "Unknown name"},
+		{gemini, contents("", hello, from("model", call+"}"), from("user", response)), "missing a thought_signature"},
+		{gemini, contents("", hello, from("model", call+`,"thoughtSignature":"eA=="}`), from("user", response)), "Corrupted"},
+		{gemini, contents("", hello, from("model", standIn, call+"}"), from("user", response)), "number of function response parts"},
+		{gemini, contents("", from("user", response)), "immediately after"},
+		{gemini, contents("", from("user", `{"text":""}`)), "oneof"},
+		{gemini, contents("", from("user", `{"inlineData":{"mimeType":"image/gif","data":"R0lGODlh"}}`)), "image/gif"},
+		{gemini, contents(declare(`{"const":1}`), hello), "const"},
+		{gemini, contents(declare(`{"type":["string","null"]}`), hello), "cannot start list"},
+		{gemini, contents(declare(`{"type":"array"}`), hello), "missing items"},
+		{gemini, contents(declare(`{"$ref":"#/$defs/a"}`), hello), "undefined schema"},
+		{gemini, contents(declare(`{"type":"object","required":["b"]}`), hello), "not defined"},
+	} {
+		s := start(t, "conversations: [{replies: [{text: ok}]}]")
+		if got := send(t, s, tc.path, tc.body); !strings.HasPrefix(got, "40") || !strings.Contains(got, tc.want) || len(s.Faults()) != 1 {
+			t.Errorf("%s: got %s and faults %q, want %s", tc.body, got, s.Faults(), tc.want)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // A Server plays a script on a loopback port. It is safe for concurrent use.
 type Server struct {
-	// URL is the base URL for both formats, with or without /v1 after it.
+	// URL is the base URL for every format, with or without the usual version after it.
 	URL string
 
 	http    *httptest.Server
@@ -35,7 +35,7 @@ type Server struct {
 // A format is one of the APIs that the server speaks.
 type format interface {
 	// read checks a request as the real API would.
-	read(header http.Header, body []byte) (*request, *rejection)
+	read(r *http.Request, body []byte) (*request, *rejection)
 	tooLong(tokens, window int) *rejection
 	errorBody(r *rejection) object
 	stream(req *request, a *answer) stream
@@ -60,6 +60,15 @@ func Start(script Script) *Server {
 	s.URL = s.http.URL
 	return s
 }
+
+// NoLocalServers returns the variables that aim the search for local servers at this
+// server, away from any that the machine really has. It finds none here.
+func (s *Server) NoLocalServers() []string {
+	return []string{"OLLAMA_HOST=" + s.URL + nowhere, "LMSTUDIO_HOST=" + s.URL + nowhere, "LLAMACPP_HOST=" + s.URL + nowhere}
+}
+
+// nowhere is a path below which every request is hung up on, and none is counted.
+const nowhere = "/nowhere"
 
 // Close ends the requests in flight and stops the server.
 func (s *Server) Close() {
@@ -105,19 +114,18 @@ func (s *Server) Unused() int {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, nowhere) {
+		panic(http.ErrAbortHandler)
+	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the client left
 	}
-	var f format = chatFormat{}
+	f, known := formatAt(r.URL.Path)
 	var req *request
 	rejected := &rejection{status: http.StatusNotFound, message: "Invalid URL (" + r.Method + " " + r.URL.Path + ")"}
-	switch r.Method + " " + r.URL.Path {
-	case "POST /v1/messages":
-		f = anthropicFormat{}
-		fallthrough
-	case "POST /v1/chat/completions", "POST /chat/completions":
-		req, rejected = f.read(r.Header, body)
+	if known && r.Method == http.MethodPost {
+		req, rejected = f.read(r, body)
 	}
 	a, rejected := s.answer(f, body, req, rejected)
 	if rejected != nil {
@@ -129,6 +137,19 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	defer context.AfterFunc(s.closing, cancel)()
 	s.meet(ctx, a.Barrier)
 	play(ctx, w, f, req, a)
+}
+
+func formatAt(path string) (f format, known bool) {
+	switch path {
+	case "/v1/messages":
+		return anthropicFormat{}, true
+	case "/v1/responses", "/responses", "/openai/v1/responses":
+		return responsesFormat{}, true
+	}
+	if strings.HasPrefix(path, "/v1beta/models/") && strings.HasSuffix(path, geminiMethod) {
+		return geminiFormat{}, true
+	}
+	return chatFormat{}, path == "/v1/chat/completions" || path == "/chat/completions"
 }
 
 // answer logs a request and picks its answer.
