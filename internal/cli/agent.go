@@ -1,30 +1,27 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cadre/internal/app"
 	"cadre/internal/catalog"
-	"cadre/internal/config"
 	"cadre/internal/diag"
-	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 )
 
 func newAgentCommand(o *app.Options) *cobra.Command {
-	command := newGroup("agent", "List, inspect, write and check agents")
+	command := newGroup("agent", "List, inspect, write, check and test agents")
 	command.Aliases = []string{"agents"}
 	addAuthorityFlags(command, o)
 	addDefinitionFlags(command, o)
 	command.AddCommand(
 		newAgentListCommand(o), newAgentShowCommand(o), newAgentCreateCommand(o),
 		newAgentEditCommand(o), newAgentDeleteCommand(o), newAgentLintCommand(o), newAgentExportCommand(o),
+		newAgentTestCommand(o), newAgentRecordCommand(o), newAgentReplayCommand(o), newAgentEvalCommand(o),
 	)
 	return command
 }
@@ -101,21 +98,6 @@ func completeEntries(o *app.Options, wanted func(catalog.Entry) bool) cobra.Comp
 		})(command, args)
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
-}
-
-// shortPath returns a path as a person in the working directory would type it.
-func shortPath(p config.Paths, path string) string {
-	if !filepath.IsAbs(path) {
-		return path
-	}
-	if _, inProject := fsutil.Rel(p.Project, path); inProject {
-		rel, _ := filepath.Rel(p.Dir, path)
-		return cmp.Or(rel, path)
-	}
-	if rel, inHome := fsutil.Rel(p.Home, path); inHome && p.Home != "" {
-		return filepath.Join("~", rel)
-	}
-	return path
 }
 
 func addJSONFlag(command *cobra.Command, asJSON *bool) {

@@ -16,6 +16,7 @@ import (
 	"cadre/internal/export"
 	"cadre/internal/fsutil"
 	"cadre/internal/plain"
+	"cadre/internal/view"
 )
 
 func newAgentExportCommand(o *app.Options) *cobra.Command {
@@ -82,7 +83,7 @@ func explainExport(paths config.Paths, d *agent.Definition, result export.Result
 	if len(result.Refusals) == 0 {
 		from := ""
 		if d.Path != "" {
-			from = " from " + shortPath(paths, d.Path)
+			from = " from " + view.ShortPath(paths, d.Path)
 		}
 		fmt.Fprintln(os.Stderr, plain.Line(fmt.Sprintf("Exported the %s agent %s%s.", d.Source, d.Name, from), width))
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,7 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/catalog"
 	"cadre/internal/diag"
-	"cadre/internal/sandbox"
+	"cadre/internal/view"
 )
 
 func newAgentCreateCommand(o *app.Options) *cobra.Command {
@@ -58,15 +57,12 @@ func newAgentEditCommand(o *app.Options) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
-			if editor == "" || asJSON {
+			session := view.Editor(path)
+			if session == nil || asJSON {
 				return printPath(path, asJSON)
 			}
-			// The variable may hold arguments, as it does for git. The path stays out of the shell's text.
-			session := exec.Command(sandbox.Shell(), "-c", editor+` "$1"`, "editor", path)
-			session.Stdin, session.Stdout, session.Stderr = os.Stdin, os.Stdout, os.Stderr
 			if err := session.Run(); err != nil {
-				printError(fmt.Errorf("the editor %q failed on %s: %w", editor, path, err))
+				printError(fmt.Errorf("the editor failed on %s: %w", path, err))
 				return exitFailed
 			}
 			found, err := catalog.Lint(setup.CatalogOptions(), []string{path})
@@ -74,7 +70,7 @@ func newAgentEditCommand(o *app.Options) *cobra.Command {
 				return err
 			}
 			found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Severity == diag.Note })
-			printDiagnostics(os.Stderr, setup.Paths, found)
+			view.PrintDiagnostics(os.Stderr, setup.Paths, found)
 			return exitForLint(found)
 		}),
 	}

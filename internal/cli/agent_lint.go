@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"cadre/internal/app"
 	"cadre/internal/catalog"
-	"cadre/internal/config"
 	"cadre/internal/diag"
-	"cadre/internal/plain"
+	"cadre/internal/view"
 )
 
 func newAgentLintCommand(o *app.Options) *cobra.Command {
@@ -35,34 +32,14 @@ func newAgentLintCommand(o *app.Options) *cobra.Command {
 					return err
 				}
 			} else {
-				printDiagnostics(os.Stdout, setup.Paths, found)
-				fmt.Fprintln(os.Stderr, countDiagnostics(found))
+				view.PrintDiagnostics(os.Stdout, setup.Paths, found)
+				fmt.Fprintln(os.Stderr, view.CountDiagnostics(found))
 			}
 			return exitForLint(found)
 		},
 	}
 	addJSONFlag(command, &asJSON)
 	return command
-}
-
-func printDiagnostics(w io.Writer, paths config.Paths, found []diag.Diagnostic) {
-	out := bufio.NewWriter(w)
-	defer out.Flush()
-	for _, d := range found {
-		d.Path = shortPath(paths, d.Path)
-		fmt.Fprintf(out, "%s\n\n", plain.Visible(d.Error()))
-	}
-}
-
-func countDiagnostics(found []diag.Diagnostic) string {
-	if len(found) == 0 {
-		return "No faults found."
-	}
-	count := map[diag.Severity]int{}
-	for _, d := range found {
-		count[d.Severity]++
-	}
-	return fmt.Sprintf("%s, %s, %s.", plain.Count(count[diag.Error], "error"), plain.Count(count[diag.Warning], "warning"), plain.Count(count[diag.Note], "note"))
 }
 
 func exitForLint(found []diag.Diagnostic) error {

@@ -50,17 +50,17 @@ func showAgent(w io.Writer, paths config.Paths, s *app.Sheet) error {
 		var files []string
 		for _, key := range keys {
 			for _, file := range s.SetBy[key] {
-				files = append(files, shortPath(paths, file))
+				files = append(files, view.ShortPath(paths, file))
 			}
 		}
 		return slices.Compact(files)
 	}
 	title := []string{s.Name, string(s.Source)}
 	if s.Path != "" {
-		title = append(title, shortPath(paths, s.Path)+" ("+s.Dialect+" format)")
+		title = append(title, view.ShortPath(paths, s.Path)+" ("+s.Dialect+" format)")
 	}
 	if s.ParentFile != "" {
-		title = append(title, "remix of "+s.RemixOf+" ("+shortPath(paths, s.ParentFile)+")")
+		title = append(title, "remix of "+s.RemixOf+" ("+view.ShortPath(paths, s.ParentFile)+")")
 	}
 	summary := fmt.Sprintf("%s%s\n\n%s\nTools: %s\n", strings.Join(title, " · "), standing(paths, s.Card), s.Effect, cmp.Or(strings.Join(s.Tools, ", "), "none"))
 	if len(s.Missing) > 0 {

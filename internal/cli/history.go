@@ -82,19 +82,18 @@ func showConversation(w io.Writer, store *transcript.Store, id string, asJSON bo
 	if err != nil {
 		return err
 	}
-	tree := agentTree{store: store, children: map[string][]string{}}
-	tree.add(events)
+	var tally event.Tally
+	if err := view.AddFamily(&tally, store, events); err != nil {
+		printError(err)
+	}
 	if asJSON {
 		return printJSON(w, struct {
 			Agents []agentResult `json:"agents"`
 			Events []event.Event `json:"events"`
-		}{agentResults(&tree.tally), events})
+		}{agentResults(&tally), events})
 	}
 	printExchange(w, events)
-	tree.print(w, events[0].Head().AgentID, "", "")
-	if len(tree.tally.Accounts) > 1 {
-		fmt.Fprintln(w, "total:", view.Spending(tree.tally.Totals))
-	}
+	view.PrintFamily(w, &tally)
 	return nil
 }
 
@@ -117,52 +116,6 @@ func printExchange(w io.Writer, events []event.Event) {
 				fmt.Fprintln(w, strings.TrimSuffix(plain.Visible(string(e.Status)+": "+e.Reason), ": "))
 			}
 			fmt.Fprintln(w)
-		}
-	}
-}
-
-// An agentTree is an agent and all its descendants, read from their transcripts.
-type agentTree struct {
-	store    *transcript.Store
-	tally    event.Tally
-	children map[string][]string // each agent appears once, under the first that called it
-}
-
-func (t *agentTree) add(events []event.Event) {
-	for _, e := range events {
-		t.tally.Add(e)
-	}
-	for _, e := range events {
-		spawn, ok := e.(*event.Spawn)
-		if !ok || t.tally.Account(spawn.ChildID) != nil {
-			continue
-		}
-		childEvents, err := t.store.Read(spawn.ChildID)
-		if err != nil {
-			printError(err)
-			continue
-		}
-		if t.add(childEvents); t.tally.Account(spawn.ChildID) != nil {
-			t.children[spawn.AgentID] = append(t.children[spawn.AgentID], spawn.ChildID)
-		}
-	}
-}
-
-func (t *agentTree) print(w io.Writer, id, branch, below string) {
-	a := t.tally.Account(id)
-	if a == nil {
-		return
-	}
-	line := fmt.Sprintf("%s %s · %s · %s in %s · %s", a.Agent, a.ID, a.Model, cmp.Or(a.Status, view.Unfinished), view.Duration(a.Duration), view.Spending(a.Totals))
-	if a.Title != "" {
-		line += " · " + plain.Line(a.Title, 40)
-	}
-	fmt.Fprintln(w, branch+plain.Line(line, 2*lineWidth))
-	for i, child := range t.children[id] {
-		if i < len(t.children[id])-1 {
-			t.print(w, child, below+"├─ ", below+"│  ")
-		} else {
-			t.print(w, child, below+"└─ ", below+"   ")
 		}
 	}
 }

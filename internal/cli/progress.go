@@ -61,26 +61,6 @@ func (p *progress) isStep(account *event.Account) bool {
 	return p.team != "" && account.ParentID == p.tally.Accounts[0].ID
 }
 
-func (p *progress) describeStep(e *event.Step) string {
-	name := fmt.Sprintf("%s (%s)", e.ID, e.Agent)
-	if e.Round > 1 {
-		name += fmt.Sprintf(", round %d", e.Round)
-	}
-	parts := []string{"✗ " + name, string(e.Status)}
-	switch {
-	case e.Status == "":
-		parts = []string{"▶ " + name}
-	case e.Reused:
-		parts = []string{"✓ " + name, "completed earlier"}
-	case e.Status == event.Completed:
-		parts[0] = "✓ " + name
-	}
-	if account := p.tally.Account(e.ChildID); account != nil && e.Status != "" && !e.Reused {
-		parts = append(parts, view.Duration(account.Duration), view.Spending(account.Totals))
-	}
-	return plain.Line(strings.TrimSuffix(strings.Join(append(parts, e.Reason), " · "), " · "), 2*lineWidth)
-}
-
 func (p *progress) describe(e event.Event, account *event.Account) string {
 	isRoot := account == p.tally.Accounts[0]
 	switch e := e.(type) {
@@ -93,7 +73,7 @@ func (p *progress) describe(e event.Event, account *event.Account) string {
 			p.team = e.To
 		}
 	case *event.Step:
-		return p.describeStep(e)
+		return view.Step(e, p.tally)
 	case *event.Message:
 		return "← message: " + plain.Line(e.Text, lineWidth)
 	case *event.Reply:
@@ -111,10 +91,10 @@ func (p *progress) describe(e event.Event, account *event.Account) string {
 		if e.Interrupted {
 			return "✗ " + plain.Line(e.Tool, lineWidth) + ": interrupted"
 		} else if e.IsError && !p.explained[e.AgentID+e.CallID] {
-			return "✗ " + plain.Line(e.Tool+": "+gist(e.Text), lineWidth)
+			return "✗ " + plain.Line(e.Tool+": "+view.Gist(e.Text), lineWidth)
 		}
 	case *event.Retry:
-		return fmt.Sprintf("retry %d of %d in %s: %s", e.Attempt, e.Of, view.Duration(time.Duration(e.WaitMS)*time.Millisecond), plain.Line(e.Cause, 2*lineWidth))
+		return view.Retry(e)
 	case *event.Notice:
 		return "note: " + e.Text
 	case *event.Compaction:
@@ -127,17 +107,6 @@ func (p *progress) describe(e event.Event, account *event.Account) string {
 		}
 	}
 	return ""
-}
-
-// gist picks the line of a failed call's result that says most: the first of
-// the bracketed lines that close a command's output, or else the first of all.
-func gist(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	closing := len(lines)
-	for closing > 0 && strings.HasPrefix(lines[closing-1], "[") {
-		closing--
-	}
-	return strings.Trim(lines[closing%len(lines)], "[]")
 }
 
 // finish says how the run ended, and what the user can do next. unkept names the flags that a resume forgets.

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/term"
 
 	"cadre/internal/app"
@@ -23,6 +22,7 @@ import (
 	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/tools/question"
+	"cadre/internal/view"
 )
 
 // A terminal puts questions to a person, one at a time. It is also a writer to
@@ -144,21 +144,19 @@ func (t *terminal) approve(ctx context.Context, call engine.Approval) app.Answer
 }
 
 // showArguments marks every line of a call as the model's, so that none can pass for cadre's. A command is never cut.
-func showArguments(call engine.Approval) string {
+func showArguments(call engine.Approval) (text string) {
 	const mostBytes = 4000
 	encoded, _ := json.Marshal(call.Plan.Args) // they came from JSON
-	var text strings.Builder
-	for name, value := range gjson.ParseBytes(encoded).ForEach {
-		shown := value.String()
+	for _, shown := range view.Arguments(encoded) {
 		if call.Plan.Action.Kind != policy.Execute {
 			shown = plain.Clip(shown, mostBytes)
 		}
-		fmt.Fprintf(&text, "  │ %s: %s\n", name.Str, strings.ReplaceAll(strings.TrimSuffix(shown, "\n"), "\n", "\n  │   "))
+		text += "  │ " + strings.ReplaceAll(shown, "\n", "\n  │   ") + "\n"
 	}
-	if action := call.Plan.Action; action.NamedPath != "" && action.NamedPath != action.Path {
-		fmt.Fprintf(&text, "  The path leads to %s\n", plain.Line(action.Path, 4*lineWidth))
+	if detour := view.Detour(call.Plan.Action); detour != "" {
+		text += "  " + detour + "\n"
 	}
-	return text.String()
+	return text
 }
 
 func (t *terminal) question(ctx context.Context, agent string, questions []question.Question) ([]string, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +13,7 @@ import (
 	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/trust"
+	"cadre/internal/view"
 )
 
 func newTrustCommand(o *app.Options) *cobra.Command {
@@ -40,7 +40,7 @@ runs, and lapses for a file when those change. On a terminal, it asks first.`,
 				return err
 			}
 			if !asJSON {
-				fmt.Print(plain.Visible(describeTrust(setup, requests)))
+				fmt.Print(plain.Visible(view.DescribeTrust(setup, requests)))
 			}
 			if !show && (yes || !asJSON) && (!setup.Trust.WasGiven() || slices.ContainsFunc(requests, isPending)) {
 				if !yes && len(requests) > 0 && personIsHere() &&
@@ -81,28 +81,4 @@ func revokeTrust(o app.Options) error {
 	}
 	fmt.Fprintln(os.Stderr, `This project is not trusted, and has no "always" answers.`)
 	return nil
-}
-
-// describeTrust shows each request in full, since that text is what the user agrees to.
-func describeTrust(setup *app.App, requests []trust.Request) string {
-	var text strings.Builder
-	if len(requests) == 0 {
-		fmt.Fprintf(&text, "%s asks for nothing that needs trust.\n", setup.Paths.Project)
-	} else {
-		fmt.Fprintf(&text, "%s asks for this:\n", setup.Paths.Project)
-	}
-	for i, r := range requests {
-		if i == 0 || requests[i-1].File != r.File {
-			fmt.Fprintf(&text, "\n%s\n", plain.Line(r.File, 4*lineWidth))
-		}
-		standing := "new    "
-		if r.Trusted {
-			standing = "trusted"
-		}
-		fmt.Fprintf(&text, "  %s  %s\n", standing, strings.ReplaceAll(r.What, "\n", "\n         │ "))
-	}
-	if always := policy.Spell(setup.Trust.Always()); len(always) > 0 {
-		fmt.Fprintf(&text, "\nYou always allow:\n  %s\n", strings.Join(always, "\n  "))
-	}
-	return text.String()
 }
