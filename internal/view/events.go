@@ -12,6 +12,9 @@ import (
 	"cadre/internal/policy"
 )
 
+// lineWidth is the measure for text that is kept to one line.
+const lineWidth = 160
+
 // Gist picks the line of a failed call's result that says most: the first of
 // the bracketed lines that close a command's output, or else the first of all.
 func Gist(text string) string {
