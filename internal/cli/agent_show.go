@@ -62,7 +62,7 @@ func showAgent(w io.Writer, paths config.Paths, s *app.Sheet) error {
 	if s.ParentFile != "" {
 		title = append(title, "remix of "+s.RemixOf+" ("+view.ShortPath(paths, s.ParentFile)+")")
 	}
-	summary := fmt.Sprintf("%s%s\n\n%s\nTools: %s\n", strings.Join(title, " · "), standing(paths, s.Card), s.Effect, cmp.Or(strings.Join(s.Tools, ", "), "none"))
+	summary := fmt.Sprintf("%s%s\n\n%s\nTools: %s\n", strings.Join(title, " · "), view.Standing(paths, s.Card), s.Effect, cmp.Or(strings.Join(s.Tools, ", "), "none"))
 	if len(s.Missing) > 0 {
 		summary += "Not available here: " + strings.Join(s.Missing, ", ") + "\n"
 	}

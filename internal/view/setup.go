@@ -17,6 +17,7 @@ import (
 	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 	"cadre/internal/policy"
+	"cadre/internal/provider"
 	"cadre/internal/sandbox"
 	"cadre/internal/trust"
 )
@@ -43,7 +44,7 @@ func ListAgents(w io.Writer, paths config.Paths, roster *app.Roster, all bool) e
 		if card.Error != "" {
 			list.Row(card.Name, "-", string(card.Source), "-", "(refused: see cadre agent lint "+ShortPath(paths, card.Path)+")")
 		} else {
-			list.Row(card.Name, string(card.Mode), string(card.Source), string(card.Trust), toolSummary(card.Tools, everyTool)+standing(paths, card))
+			list.Row(card.Name, string(card.Mode), string(card.Source), string(card.Trust), toolSummary(card.Tools, everyTool)+Standing(paths, card))
 		}
 	}
 	return list.Flush()
@@ -63,8 +64,8 @@ func toolSummary(has, every []string) string {
 	return strings.Join(has, ", ")
 }
 
-// standing says why a definition is not in the ordinary list.
-func standing(paths config.Paths, card app.Card) string {
+// Standing says why a definition is not in the ordinary list.
+func Standing(paths config.Paths, card app.Card) string {
 	switch {
 	case card.ShadowedBy != "":
 		return " (shadowed by " + ShortPath(paths, card.ShadowedBy) + ")"
@@ -132,4 +133,16 @@ func Editor(path string) *exec.Cmd {
 	session := exec.Command(sandbox.Shell(), "-c", editor+` "$1"`, "editor", path)
 	session.Stdin, session.Stdout, session.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return session
+}
+
+// ModelFacts gives a model's window and prices in a few words, as far as they are known.
+func ModelFacts(m provider.ModelInfo) string {
+	var facts []string
+	if m.Window > 0 {
+		facts = append(facts, Tokens(m.Window))
+	}
+	if m.Price != nil {
+		facts = append(facts, fmt.Sprintf("$%.4g in, $%.4g out", m.Price.Input, m.Price.Output))
+	}
+	return strings.Join(facts, " · ")
 }
