@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +41,7 @@ runs, and lapses for a file when those change. On a terminal, it asks first.`,
 			if !asJSON {
 				fmt.Print(plain.Visible(view.DescribeTrust(setup, requests)))
 			}
-			if !show && (yes || !asJSON) && (!setup.Trust.WasGiven() || slices.ContainsFunc(requests, isPending)) {
+			if !show && (yes || !asJSON) && !setup.Trust.Covers(requests) {
 				if !yes && len(requests) > 0 && personIsHere() &&
 					!isYes(newTerminal(os.Stdin, os.Stderr).ask(context.Background(), "\nTrust all this? [y/N]: ")) {
 					fmt.Fprintln(os.Stderr, "Nothing has changed.")
@@ -72,8 +71,6 @@ runs, and lapses for a file when those change. On a terminal, it asks first.`,
 	command.Flags().BoolVar(&asJSON, "json", false, "only show it, as JSON; with --yes, trust it too")
 	return command
 }
-
-func isPending(r trust.Request) bool { return !r.Trusted }
 
 func revokeTrust(o app.Options) error {
 	if err := app.Revoke(o); err != nil {

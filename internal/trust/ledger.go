@@ -32,6 +32,8 @@ type record struct {
 	// nil until the project is trusted.
 	Files  map[string][]string `json:"files"`
 	Always []policy.Rule       `json:"always,omitempty"`
+	// Declined holds the digests of the requests that the user has seen and not agreed to.
+	Declined []string `json:"declined,omitempty"`
 }
 
 // A Request is one thing that a file asks for, which has no effect without trust.
@@ -116,6 +118,28 @@ func (l *Ledger) Trust(shown []Request) error {
 			r.Files[request.File] = append(r.Files[request.File], request.digest())
 		}
 	})
+}
+
+// Decline records that the user has seen some requests, and need not be asked about them again.
+func (l *Ledger) Decline(shown []Request) error {
+	return l.change(func(r *record) {
+		r.Declined = nil
+		for _, request := range shown {
+			r.Declined = append(r.Declined, request.digest())
+		}
+	})
+}
+
+// Undecided reports whether any of the requests is neither trusted nor declined.
+func (l *Ledger) Undecided(requests []Request) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(requests, func(r Request) bool { return !r.Trusted && !slices.Contains(l.record.Declined, r.digest()) })
+}
+
+// Covers reports whether the project is trusted, with all of the requests.
+func (l *Ledger) Covers(requests []Request) bool {
+	return l.WasGiven() && !slices.ContainsFunc(requests, func(r Request) bool { return !r.Trusted })
 }
 
 // Always returns the rules that the user's "always" answers approve in advance.
