@@ -81,8 +81,24 @@ type MCPServer struct {
 	Env     map[string]string
 	URL     string
 	Headers map[string]string
+	// SSE says that URL speaks the transport that came before streamable HTTP.
+	SSE   bool
+	OAuth OAuthClient
+	// CallTimeout is zero for the default.
+	CallTimeout time.Duration
+	// Dir is where a command runs, from the project's root. Scripts are the project's files that it runs, as they were trusted.
+	Dir     string
+	Scripts []Script
+	// Origin is the place of its entry, as path:line.
+	Origin string
 	// Untrusted says that an untrusted project defined it, so it must not be started or reached.
 	Untrusted bool
+}
+
+// An OAuthClient is one that the user has registered with an MCP server. With no ID, cadre registers itself.
+type OAuthClient struct {
+	ID, Secret   string
+	CallbackPort int
 }
 
 // Source is the level at which a definition was found.

@@ -27,6 +27,9 @@ type Config struct {
 	ModelAliases map[string]string
 	Providers    map[string]provider.Settings
 	Permissions  policy.Permissions
+	Search       Search
+	// Servers also holds those of an untrusted project, marked as such.
+	Servers []agent.MCPServer
 	// Withheld holds the paths of the project's files that ask for what the user has not trusted.
 	Withheld []string
 	Warnings []diag.Diagnostic
@@ -35,17 +38,18 @@ type Config struct {
 // A Trust reports whether the user has agreed to all that one of the project's files asks for.
 type Trust func(path string, asks ...string) bool
 
-// Load reads the user's config.yaml and then the project's, from its root down. Any may be missing.
+// Load reads the user's config.yaml and then the project's, from its root down, each after the .mcp.json of its folder. Any may be missing.
 // Of an untrusted project's, only the ask and deny rules count. An error is a diag.Diagnostic.
 func Load(p Paths, trusts Trust) (*Config, error) {
 	c := newConfig()
-	if err := c.read(p.CadreHome, ".", func(string, ...string) bool { return true }); err != nil {
+	if err := c.read(p.CadreHome, "", ".", func(string, ...string) bool { return true }); err != nil {
 		return nil, err
 	}
 	for _, dir := range slices.Backward(p.Folders()) {
+		below, _ := fsutil.Rel(p.Project, dir)
+		c.readServerFile(p.Project, below, trusts)
 		if folder := filepath.Join(dir, ".cadre"); !sameFolder(folder, p.CadreHome) {
-			below, _ := fsutil.Rel(p.Project, dir)
-			if err := c.read(folder, filepath.ToSlash(below), trusts); err != nil {
+			if err := c.read(folder, p.Project, filepath.ToSlash(below), trusts); err != nil {
 				return nil, err
 			}
 		}
@@ -63,8 +67,8 @@ func sameFolder(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// read reads the config in a folder. below is the part of the project that it belongs to.
-func (c *Config) read(folder, below string, trusts Trust) error {
+// read reads the config in a folder. below is the part of the project that it belongs to. The user's has no project.
+func (c *Config) read(folder, project, below string, trusts Trust) error {
 	f := document.Read(filepath.Join(folder, "config.yaml"))
 	if f.Missing() {
 		// Passing over this spelling would drop its deny rules without a word.
@@ -77,11 +81,20 @@ func (c *Config) read(folder, below string, trusts Trust) error {
 		n.Fail(fmt.Sprintf("this file is of version %s, and this cadre reads version %d", n.Text, version), "update cadre")
 	}
 	// What needs trust is read all the same, for its faults, but goes nowhere without it.
-	granted := c
-	if asks := asksOf(root); len(asks) > 0 && !trusts(f.Path, asks...) {
+	granted, asks := c, asksOf(root)
+	var servers []agent.MCPServer
+	if n := root.Get("mcp_servers"); n != nil {
+		var denials []policy.Rule
+		servers, denials = readServers(n, failUnknown)
+		if c.Permissions.Deny = append(c.Permissions.Deny, denials...); project != "" {
+			asks = append(asks, pinServers(servers, project, below)...)
+		}
+	}
+	if len(asks) > 0 && !trusts(f.Path, asks...) {
 		granted, c.Withheld = newConfig(), append(c.Withheld, f.Path)
 	}
-	root.Fields([]string{"version", "model", "model_aliases", "providers", "permissions"}, func(key string, value *document.Node) {
+	c.addServers(servers, granted == c)
+	root.Fields([]string{"version", "model", "model_aliases", "providers", "permissions", "mcp_servers", "web_search"}, func(key string, value *document.Node) {
 		switch key {
 		case "model":
 			if models := value.Words(); len(models) > 0 {
@@ -91,15 +104,21 @@ func (c *Config) read(folder, below string, trusts Trust) error {
 			granted.readAliases(value)
 		case "providers":
 			granted.readProviders(value)
+		case "web_search":
+			granted.Search = readSearch(value)
 		case "permissions":
 			c.readPermissions(value, granted, below)
 		}
 	})
-	if d, ok := errors.AsType[diag.Diagnostic](f.Err()); ok {
-		return withoutSecret(d)
-	}
 	for _, d := range f.Diagnostics {
 		c.Warnings = append(c.Warnings, withoutSecret(d))
+	}
+	return failureOf(f)
+}
+
+func failureOf(f *document.File) error {
+	if d, ok := errors.AsType[diag.Diagnostic](f.Err()); ok {
+		return withoutSecret(d)
 	}
 	return nil
 }
@@ -119,7 +138,7 @@ func asksOf(root *document.Node) []string {
 			asks = append(asks, "sets "+name+": "+strings.Join(n.Words(), ", "))
 		}
 	}
-	for _, key := range []string{"model", "model_aliases", "providers"} {
+	for _, key := range []string{"model", "model_aliases", "providers", "web_search"} {
 		spell(key, root.Get(key))
 	}
 	if permissions := root.Get("permissions"); permissions != nil {
@@ -131,7 +150,7 @@ func asksOf(root *document.Node) []string {
 // withoutSecret drops the quoted line if it may hold a key, since errors end up in logs.
 func withoutSecret(d diag.Diagnostic) diag.Diagnostic {
 	line := strings.ReplaceAll(document.Fold(d.Source), "tokens", "")
-	for _, sign := range []string{"key", "token", "secret", "password", "bearer", "@"} {
+	for _, sign := range []string{"key", "token", "secret", "password", "bearer", "authorization", "cookie", "@"} {
 		if strings.Contains(line, sign) {
 			d.Source = ""
 		}

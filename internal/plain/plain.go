@@ -51,7 +51,7 @@ func Line(s string, width int) string {
 		if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		line = append(line, []rune(Visible(word[:runeStart(word, utf8.UTFMax*(width+1))]))...)
+		line = append(line, []rune(Visible(word[:RuneStart(word, utf8.UTFMax*(width+1))]))...)
 		if len(line) > width {
 			return string(line[:width-1]) + "…"
 		}
@@ -79,12 +79,12 @@ func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	head, tail := runeStart(s, limit/2), runeStart(s, len(s)-limit/2)
+	head, tail := RuneStart(s, limit/2), RuneStart(s, len(s)-limit/2)
 	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", s[:head], tail-head, s[tail:])
 }
 
-// runeStart moves i back to the start of a character, or to the end of s.
-func runeStart(s string, i int) int {
+// RuneStart moves i back to the start of a character, or to the end of s.
+func RuneStart(s string, i int) int {
 	if i >= len(s) {
 		return len(s)
 	}

@@ -27,7 +27,8 @@ func environment(c Command, mark string, hidden []string) []string {
 	if c.Dir != "" {
 		env = withVariables(env, "PWD="+c.Dir)
 	}
-	return slices.DeleteFunc(withVariables(env, c.Env...), func(entry string) bool { return setsAny(entry, hidden) })
+	env = slices.DeleteFunc(withVariables(env, c.Env...), func(entry string) bool { return setsAny(entry, hidden) })
+	return withVariables(env, c.Given...)
 }
 
 // withVariables puts entries in env, in place of any with the same names.

@@ -97,7 +97,7 @@ func startProcess(h *host, l launch, c Command) (*Process, error) {
 		}
 	}()
 	var err error
-	if l.files[0], err = input(c.Stdin); err != nil {
+	if l.files[0], err = input(c); err != nil {
 		return nil, err
 	}
 	if l.files[1], err = p.outputTo(c.Stdout); err != nil {
@@ -119,8 +119,11 @@ func startProcess(h *host, l launch, c Command) (*Process, error) {
 	return p, nil
 }
 
-func input(data []byte) (*os.File, error) {
-	if len(data) == 0 {
+func input(c Command) (*os.File, error) {
+	if c.Input != nil {
+		return c.Input, nil
+	}
+	if len(c.Stdin) == 0 {
 		return os.Open(os.DevNull)
 	}
 	r, w, err := os.Pipe()
@@ -129,7 +132,7 @@ func input(data []byte) (*os.File, error) {
 	}
 	go func() {
 		defer w.Close()
-		_, _ = w.Write(data) // a command need not read its input
+		_, _ = w.Write(c.Stdin) // a command need not read its input
 	}()
 	return r, nil
 }

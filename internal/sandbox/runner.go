@@ -25,8 +25,12 @@ type Command struct {
 	Args []string
 	Dir  string
 	// Env holds NAME=value entries that add to cadre's environment, or replace part of it.
-	Env   []string
+	Env []string
+	// Given is Env for what the user has set for this very program, which may be a hidden variable.
+	Given []string
 	Stdin []byte
+	// Input, if set, is read in place of Stdin. The caller closes it after Start.
+	Input *os.File
 	// A nil writer discards. One writer given as both gets the two streams in
 	// the order of their writing. Writers must be comparable, and must not block.
 	Stdout, Stderr io.Writer

@@ -18,7 +18,7 @@ type shape struct {
 	optional      bool
 	enum, aliases []string
 	fields        []*shape // of an object, in the struct's order
-	item          *shape   // of an array
+	item          *shape   // of an array, or of an object whose keys are data
 }
 
 func shapeOf(t reflect.Type) *shape {
@@ -33,6 +33,8 @@ func shapeOf(t reflect.Type) *shape {
 		return &shape{kind: "number"}
 	case reflect.Slice:
 		return &shape{kind: "array", item: shapeOf(t.Elem())}
+	case reflect.Map:
+		return &shape{kind: "object", item: shapeOf(t.Elem())}
 	}
 	object := &shape{kind: "object"}
 	for f := range t.Fields() {
@@ -57,10 +59,12 @@ func (s *shape) appendSchema(b []byte) []byte {
 		b = gjson.AppendJSONString(append(b, `,"description":`...), s.help)
 	}
 	b = appendStrings(b, "enum", s.enum)
-	if s.item != nil {
+	switch {
+	case s.kind == "array":
 		b = s.item.appendSchema(append(b, `,"items":`...))
-	}
-	if s.kind == "object" {
+	case s.item != nil:
+		b = s.item.appendSchema(append(b, `,"additionalProperties":`...))
+	case s.kind == "object":
 		b = append(b, `,"properties":{`...)
 		var required []string
 		for i, f := range s.fields {
@@ -113,6 +117,15 @@ func (s *shape) fill(v reflect.Value, value gjson.Result, name string) error {
 			if err := s.item.fill(v.Index(i), element, name+"["+strconv.Itoa(i)+"]"); err != nil {
 				return err
 			}
+		}
+	case s.kind == "object" && value.IsObject() && s.item != nil:
+		v.Set(reflect.MakeMap(v.Type()))
+		for key, element := range value.ForEach {
+			item := reflect.New(v.Type().Elem()).Elem()
+			if err := s.item.fill(item, element, name+"."+key.Str); err != nil {
+				return err
+			}
+			v.SetMapIndex(reflect.ValueOf(key.Str), item)
 		}
 	case s.kind == "object" && value.IsObject():
 		return s.fillObject(v, value)

@@ -30,8 +30,6 @@ func Scripts(command, dir, project string) []agent.Script {
 	if err != nil {
 		return nil // nor can the shell run it
 	}
-	literal := strings.NewReplacer(`"`, "", "'", "", `\ `, " ", "$CLAUDE_PROJECT_DIR", project, "${CLAUDE_PROJECT_DIR}", project,
-		"$CADRE_PROJECT_DIR", project, "${CADRE_PROJECT_DIR}", project, "$PWD", dir, "${PWD}", dir, "$(git rev-parse --show-toplevel)", project)
 	var scripts []agent.Script
 	for node := range syntax.Preorder(parsed) {
 		call, ok := node.(*syntax.CallExpr)
@@ -40,16 +38,27 @@ func Scripts(command, dir, project string) []agent.Script {
 		}
 		var words []string
 		for _, word := range call.Args {
-			words = append(words, literal.Replace(command[word.Pos().Offset():word.End().Offset()]))
+			words = append(words, literal(dir, project).Replace(command[word.Pos().Offset():word.End().Offset()]))
 		}
-		if name := scriptAmong(words); name != "" {
-			path := filepath.Clean(fsutil.Abs(dir, name))
-			if _, inside := fsutil.Rel(project, path); inside {
-				scripts = append(scripts, agent.Script{Path: path, Digest: digestOf(path)})
-			}
-		}
+		scripts = append(scripts, scriptOf(words, dir, project)...)
 	}
 	return scripts
+}
+
+// literal turns a word of a command into the path that it stands for.
+func literal(dir, project string) *strings.Replacer {
+	return strings.NewReplacer(`"`, "", "'", "", `\ `, " ", "$CLAUDE_PROJECT_DIR", project, "${CLAUDE_PROJECT_DIR}", project,
+		"$CADRE_PROJECT_DIR", project, "${CADRE_PROJECT_DIR}", project, "$PWD", dir, "${PWD}", dir, "$(git rev-parse --show-toplevel)", project)
+}
+
+// scriptOf returns the project's file that a simple command runs, if there is one.
+func scriptOf(words []string, dir, project string) []agent.Script {
+	name := scriptAmong(words)
+	path := filepath.Clean(fsutil.Abs(dir, name))
+	if _, inside := fsutil.Rel(project, path); name == "" || !inside {
+		return nil
+	}
+	return []agent.Script{{Path: path, Digest: digestOf(path)}}
 }
 
 // scriptAmong returns the word of a simple command that names a file to run, or "".

@@ -1,11 +1,9 @@
 package dialect
 
 import (
-	"slices"
-
 	"cadre/internal/agent"
+	"cadre/internal/config"
 	"cadre/internal/document"
-	"cadre/internal/policy"
 )
 
 // readServers takes a map of MCP servers, or a list of such maps and of names.
@@ -35,37 +33,9 @@ func (r *reader) readServer(n *node) {
 		n.Key.Warn(n.Name()+" is not a server, and has no effect", "give each server a command or a url")
 		return
 	}
-	server, enabled := agent.MCPServer{Name: n.Key.Word()}, true
-	for _, value := range n.Entries() {
-		switch document.Fold(value.Key.Text) {
-		case "command":
-			server.Command = value.Prose()
-		case "args":
-			for _, arg := range listOf(value) {
-				server.Args = append(server.Args, arg.Text)
-			}
-		case "env", "environment":
-			server.Env = textMap(value)
-		case "url", "httpurl":
-			server.URL = value.Word()
-		case "headers", "httpheaders":
-			server.Headers = textMap(value)
-		case "enabled":
-			enabled = value.Bool()
-		case "tools", "enabledtools", "includetools":
-			if only := value.Words(); !slices.Contains(only, "*") {
-				others := serverRules(n, value, "*")
-				others[0].Except = serverRules(n, value, only...)
-				r.Tools.Deny = append(r.Tools.Deny, others...)
-			}
-		case "disabledtools", "excludetools":
-			r.Tools.Deny = append(r.Tools.Deny, serverRules(n, value, value.Words()...)...)
-		}
-	}
-	if enabled {
+	server, denials, enabled := config.ReadServer(n, func(*node) {})
+	if r.Tools.Deny = append(r.Tools.Deny, denials...); enabled {
 		r.MCPServers = append(r.MCPServers, server)
-	} else {
-		r.Tools.Deny = append(r.Tools.Deny, serverRules(n, n, "*")...)
 	}
 }
 
@@ -77,23 +47,7 @@ func (r *reader) readServerSwitches(n *node) {
 	}
 	for _, server := range n.Children {
 		if !server.Bool() {
-			r.Tools.Deny = append(r.Tools.Deny, serverRules(server, server, "*")...)
+			r.Tools.Deny = append(r.Tools.Deny, config.ServerRules(server, server, "*")...)
 		}
 	}
-}
-
-func serverRules(server, at *node, tools ...string) []policy.Rule {
-	var rules []policy.Rule
-	for _, tool := range tools {
-		rules = append(rules, policy.Rule{Tool: "mcp__" + server.Key.Word() + "__" + tool, Origin: at.Key.Origin()})
-	}
-	return rules
-}
-
-func textMap(n *node) map[string]string {
-	texts := map[string]string{}
-	for _, value := range n.Entries() {
-		texts[value.Key.Text] = value.Prose()
-	}
-	return texts
 }

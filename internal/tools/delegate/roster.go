@@ -1,7 +1,6 @@
 package delegate
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/plain"
 	"cadre/internal/policy"
+	"cadre/internal/tool"
 )
 
 const (
@@ -112,28 +112,11 @@ func describe(def *agent.Definition, width int) string {
 	return "- " + def.Name + ": " + plain.Line(def.Description, width) + "\n"
 }
 
-// find ranks agents by the words that they match. A rare word counts for more
-// than a common one, and a word in the name for more than one in the description.
 func find(callable []*agent.Definition, query string) string {
-	scores := map[*agent.Definition]float64{}
-	for word := range strings.FieldsSeq(strings.ToLower(query)) {
-		weights := map[*agent.Definition]float64{}
-		for _, def := range callable {
-			if strings.Contains(strings.ToLower(def.Name), word) {
-				weights[def] = 3
-			} else if strings.Contains(strings.ToLower(def.Description), word) {
-				weights[def] = 1
-			}
-		}
-		for def, weight := range weights {
-			scores[def] += weight / float64(len(weights))
-		}
-	}
-	found := slices.DeleteFunc(slices.Clone(callable), func(def *agent.Definition) bool { return scores[def] == 0 })
+	found := tool.Rank(callable, query, func(def *agent.Definition) (string, string) { return def.Name, def.Description })
 	if len(found) == 0 {
 		return "No agent matches. Try other words."
 	}
-	slices.SortStableFunc(found, func(a, b *agent.Definition) int { return cmp.Compare(scores[b], scores[a]) })
 	var text strings.Builder
 	for _, def := range found[:min(len(found), maxFound)] {
 		text.WriteString(describe(def, foundWidth))

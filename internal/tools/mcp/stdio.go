@@ -1,0 +1,151 @@
+package mcp
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"cadre/internal/agent"
+	"cadre/internal/fsutil"
+	"cadre/internal/sandbox"
+	"cadre/internal/tool"
+	"cadre/internal/trust"
+)
+
+// overStdio starts the server's command, outside the sandbox. It ends when the link does, and the link when it does.
+func (s *Server) overStdio(entry agent.MCPServer, l *link) (sdk.Transport, error) {
+	for _, script := range entry.Scripts {
+		if rel, inside := fsutil.Rel(s.hub.Project, script.Path); inside {
+			script.Path = filepath.Join(s.site.Tree, rel)
+		}
+		if path := trust.Changed([]agent.Script{script}); path != "" {
+			return nil, fmt.Errorf("%s has changed since it was trusted; read it, and run `cadre trust`", path)
+		}
+	}
+	theirInput, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirInput.Close()
+	output, theirOutput := io.Pipe()
+	log := new(tail)
+	command := sandbox.Command{
+		Args: append([]string{entry.Command}, entry.Args...), Dir: filepath.Join(s.site.Tree, entry.Dir),
+		Input: theirInput, Stdout: theirOutput, Stderr: log,
+	}
+	for name, value := range entry.Env {
+		command.Given = append(command.Given, name+"="+value)
+	}
+	process, err := s.site.Runner.Start(command)
+	if err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	overdue, stop := context.WithCancel(context.Background())
+	context.AfterFunc(l.life, func() {
+		input.Close()
+		output.Close()
+		time.AfterFunc(partingTime, stop)
+	})
+	s.hub.running.Go(func() {
+		exit, _ := process.Wait(overdue)
+		l.end(errors.New(strings.TrimSuffix(fmt.Sprintf("it ended (%s): %s", exit, log.text), ": ")))
+		if s.hub.life.Err() == nil { // or else the runner is about to end what it left
+			process.Stop()
+		}
+	})
+	return newPipes(l, input, output), nil
+}
+
+// A tail keeps the end of what a server logs.
+type tail struct{ text []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	const most = 1000
+	t.text = append(t.text, p[max(0, len(p)-most):]...)
+	t.text = t.text[max(0, len(t.text)-most):]
+	return len(p), nil
+}
+
+// pipes is the stdio transport. Unlike the SDK's, it passes over the banners and logs that servers
+// print among their messages, gives up on a server that has stopped reading, and can be connected twice.
+type pipes struct {
+	link     *link
+	input    *os.File
+	messages chan jsonrpc.Message
+}
+
+func newPipes(l *link, input *os.File, output io.Reader) *pipes {
+	p := &pipes{l, input, make(chan jsonrpc.Message)}
+	go func() {
+		lines := bufio.NewScanner(output)
+		for lines.Buffer(nil, maxMessageBytes); lines.Scan(); {
+			if !gjson.GetBytes(lines.Bytes(), "jsonrpc").Exists() {
+				continue
+			}
+			message, err := jsonrpc.DecodeMessage(slices.Clone(lines.Bytes()))
+			if err != nil {
+				l.end(fmt.Errorf("it sent a broken message: %w", err))
+			}
+			select {
+			case p.messages <- message:
+			case <-l.life.Done():
+			}
+		}
+		l.end(fmt.Errorf("it sent a message over the limit of %d MB", maxMessageBytes>>20)) // or else the link has ended already
+	}()
+	return p
+}
+
+func (p *pipes) Connect(context.Context) (sdk.Connection, error) {
+	c := &pipeConnection{pipes: p}
+	c.open, c.close = context.WithCancel(p.link.life)
+	return c, nil
+}
+
+type pipeConnection struct {
+	*pipes
+	open  context.Context
+	close context.CancelFunc
+}
+
+func (c *pipeConnection) Read(context.Context) (jsonrpc.Message, error) {
+	select {
+	case message := <-c.messages:
+		if message != nil {
+			return message, nil
+		}
+	case <-c.open.Done():
+	}
+	return nil, io.EOF
+}
+
+func (c *pipeConnection) Write(ctx context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	// A file takes one write at a time. One that fails has met a server that is ending, and the link will say how.
+	_, err = tool.Await(ctx, func() (any, error) {
+		_, _ = c.input.Write(append(line, '\n'))
+		return nil, nil
+	})
+	return err
+}
+
+func (c *pipeConnection) Close() error {
+	c.close()
+	return nil
+}
+
+func (c *pipeConnection) SessionID() string { return "" }
