@@ -1,9 +1,7 @@
 package search
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +22,8 @@ const (
 type repository struct {
 	excludeFiles []string // in rising rank
 	ignoreCase   bool
+	index        string
+	hashSize     int
 	tracked      func() []string // sorted
 }
 
@@ -51,16 +51,18 @@ func openRepository(dir string) *repository {
 	}
 	c.read(common + "/config")
 
+	hashSize := 20
+	if c.sha256 {
+		hashSize = 32
+	}
 	return &repository{
-		excludeFiles: []string{fsutil.Abs(dir, c.excludesFile), common + "/info/exclude"},
-		ignoreCase:   c.ignoreCase,
+		index:    gitDir + "/index",
+		hashSize: hashSize,
 		tracked: sync.OnceValue(func() []string {
-			hashSize := 20
-			if c.sha256 {
-				hashSize = 32
-			}
 			return indexNames(readLinkedBytes(gitDir+"/index", maxIndexFile), hashSize)
 		}),
+		excludeFiles: []string{fsutil.Abs(dir, c.excludesFile), common + "/info/exclude"},
+		ignoreCase:   c.ignoreCase,
 	}
 }
 
@@ -72,42 +74,6 @@ func (r *repository) tracks(path string) bool {
 	}
 	i, _ := slices.BinarySearch(names, path+"/")
 	return i < len(names) && strings.HasPrefix(names[i], path+"/")
-}
-
-// indexNames reads the paths from an index of version 2 to 4 (see gitformat-index),
-// as far as it is well formed.
-func indexNames(index []byte, hashSize int) []string {
-	if len(index) < 12 || string(index[:4]) != "DIRC" {
-		return nil
-	}
-	const statSize, extendedFlag = 40, 0x40
-	version, count, rest := index[7], binary.BigEndian.Uint32(index[8:]), index[12:]
-	var names []string
-	for name := ""; count > 0 && len(rest) > statSize+hashSize+4; count-- {
-		at := statSize + hashSize + 2
-		if rest[at-2]&extendedFlag != 0 {
-			at += 2
-		}
-		drop := len(name)
-		if version == 4 { // a name shares the start of the one before
-			for drop = int(rest[at] & 0x7F); rest[at] >= 0x80 && at+2 < len(rest) && drop <= len(name); {
-				at++
-				drop = (drop+1)<<7 | int(rest[at]&0x7F)
-			}
-			at++
-		}
-		length := bytes.IndexByte(rest[at:], 0)
-		if length < 0 || drop > len(name) {
-			break
-		}
-		name = name[:len(name)-drop] + string(rest[at:at+length])
-		names = append(names, name)
-		if at += length + 1; version < 4 {
-			at = (at + 7) &^ 7
-		}
-		rest = rest[min(at, len(rest)):]
-	}
-	return names
 }
 
 // A gitConfig holds the few settings that matter here.

@@ -28,6 +28,9 @@ type Tree struct {
 	Depth int
 	// OnlyGit passes over .ignore files.
 	OnlyGit bool
+	// Skipped, if set, gets each .git, and each path that is ignored or may not be
+	// read, but nothing below them. It is called from several goroutines.
+	Skipped func(path string)
 }
 
 // An Entry is something found in a tree.
@@ -140,12 +143,15 @@ func (w *walker) list(dir string, entries []fs.DirEntry, rules scope) listing {
 	prefix := strings.TrimSuffix(dir, separator) + separator
 	children := make([]child, 0, len(entries))
 	for _, e := range entries {
-		if e.Name() == ".git" {
-			continue
+		verdict := ignored
+		if e.Name() != ".git" {
+			verdict = rules.judge(e.Name(), e.IsDir())
 		}
-		verdict := rules.judge(e.Name(), e.IsDir())
 		c := child{Entry: Entry{Path: prefix + e.Name(), Type: e.Type()}}
 		if verdict == ignored || w.MayRead != nil && !w.MayRead(c.Path) {
+			if w.Skipped != nil {
+				w.Skipped(c.Path)
+			}
 			continue
 		}
 		if e.IsDir() {

@@ -20,21 +20,17 @@ import (
 // plan takes the origin as it stands for the copy's base.
 func (c *Copy) plan(ctx context.Context, origin string) (err error) {
 	c.record = record{Origin: origin, Rerouted: map[string]string{}, Lent: tree{}}
-	c.Base, err = c.store.snapshot(ctx, origin, c.leftOut())
+	c.Base, c.ignored, err = c.store.snapshot(ctx, origin, c.leftOut())
 	return err
 }
 
 // fill makes the folder of a planned copy, out of a spare if there is one.
 func (c *Copy) fill(ctx context.Context) error {
 	s := c.store
-	ignored, err := unlisted(ctx, c.Origin, c.Base)
-	if err != nil {
-		return err
-	}
 	if err := s.save(c.name, record{}); err != nil {
 		return err
 	}
-	err = s.locked(ctx, func() error {
+	err := s.locked(ctx, func() error {
 		for _, name := range names(s.copies, spare, "") {
 			if os.Rename(filepath.Join(s.copies, name), c.dir) == nil {
 				_ = os.Rename(s.path(name), s.path(c.name))
@@ -50,11 +46,11 @@ func (c *Copy) fill(ctx context.Context) error {
 	if err := c.checkOut(ctx, had.Base); err != nil {
 		return err
 	}
-	if err := c.giveRepositories(ctx, ignored); err != nil {
+	if err := c.giveRepositories(ctx, c.ignored); err != nil {
 		return err
 	}
 	l := lender{c, c.leftOut()}
-	for _, path := range ignored {
+	for _, path := range c.ignored {
 		if err := l.lend(ctx, path, false); err != nil {
 			return err
 		}
@@ -83,17 +79,17 @@ func isGit(name string) bool {
 }
 
 // snapshot stores the origin as it stands, reading only what changed since the last time.
-func (s *Store) snapshot(ctx context.Context, origin string, leaveOut func(string) bool) (tree, error) {
+func (s *Store) snapshot(ctx context.Context, origin string, leaveOut func(string) bool) (now tree, ignored []string, err error) {
 	name := lastSnapshot
 	if filepath.Dir(origin) == s.copies {
 		name = filepath.Base(origin)
 	}
 	last, _ := s.load(name)
-	now, err := scan{Store: s, dir: origin, leaveOut: leaveOut, known: last.Base}.run(ctx)
+	now, ignored, err = scan{Store: s, dir: origin, leaveOut: leaveOut, known: last.Base}.run(ctx)
 	if err == nil && name == lastSnapshot && !maps.Equal(now, last.Base) {
 		err = s.save(name, record{Base: now})
 	}
-	return now, err
+	return now, ignored, err
 }
 
 // visit calls f in parallel for what the given folders below root hold.
@@ -108,26 +104,6 @@ func visit(ctx context.Context, root string, folders []string, f func(rel string
 		}
 		return err
 	})
-}
-
-// unlisted returns what the folders of t hold besides t.
-func unlisted(ctx context.Context, root string, t tree) (paths []string, err error) {
-	folders := []string{"."}
-	for path, e := range t {
-		if e.Mode.IsDir() {
-			folders = append(folders, path)
-		}
-	}
-	var mu sync.Mutex
-	err = visit(ctx, root, folders, func(rel string) error {
-		if !t[rel].exists() {
-			mu.Lock()
-			defer mu.Unlock()
-			paths = append(paths, rel)
-		}
-		return nil
-	})
-	return paths, err
 }
 
 // sweep removes from root, whose last snapshot is had, all that is not as in want.

@@ -73,12 +73,8 @@ func (c *Copy) Dropped() []string { return slices.Sorted(maps.Keys(c.dropped)) }
 
 // addIgnored adds to now, a snapshot of what git sees in the copy, the ignored files that
 // are to be merged. Deleting one is not merged: git clean would cost the user them all.
-func (c *Copy) addIgnored(ctx context.Context, s scan, now tree) error {
+func (c *Copy) addIgnored(ctx context.Context, s scan, now tree, next []string) error {
 	claimed, err := c.claims()
-	if err != nil {
-		return err
-	}
-	next, err := unlisted(ctx, c.dir, now)
 	if err != nil {
 		return err
 	}

@@ -16,11 +16,7 @@ import (
 	"cadre/internal/fsutil"
 )
 
-const (
-	maxInMemory = 64 << 20
-	// staged is where a merge writes before it renames. A repeated merge takes it over.
-	staged = ".cadre-merge.tmp"
-)
+const maxInMemory = 64 << 20
 
 // A Report says what a merge did. Its paths are relative to the origin, and are raw:
 // they can hold any byte.
@@ -40,8 +36,9 @@ type Conflict struct {
 // changes returns the copy as it stands, and the paths at which it differs from its base.
 func (c *Copy) changes(ctx context.Context) (now tree, changed []string, err error) {
 	s := scan{Store: c.store, dir: c.dir, leaveOut: c.leftOut(), known: c.Base, isCopy: true}
-	if now, err = s.run(ctx); err == nil {
-		err = c.addIgnored(ctx, s, now)
+	now, ignored, err := s.run(ctx)
+	if err == nil {
+		err = c.addIgnored(ctx, s, now, ignored)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -78,20 +75,17 @@ func (c *Copy) Merge(ctx context.Context) (Report, error) {
 	}
 	m := &merger{Copy: c, now: now, folders: map[string]string{".": "."}}
 	err = c.store.locked(ctx, func() (err error) {
-		if m.root, err = os.OpenRoot(c.Origin); err != nil {
+		if m.editor, err = c.store.edit(c.Origin); err != nil {
 			return err
 		}
 		defer m.root.Close()
-		if _, err := fsutil.ReadDir(c.Origin); err != nil {
-			return err // such as when it has become a link
-		}
-		if err = errors.Join(m.run(ctx, changed), c.passOn(slices.Concat(changed, m.Changed)), c.store.save(c.name, c.record)); err != nil {
+		if err = errors.Join(m.run(ctx, changed), c.passOn(slices.Concat(changed, m.edited)), c.store.save(c.name, c.record)); err != nil {
 			return err
 		}
 		return os.RemoveAll(c.store.path(c.name + journalSuffix))
 	})
-	slices.Sort(m.Changed)
-	m.Changed = slices.Compact(m.Changed)
+	slices.Sort(m.edited)
+	m.Changed = slices.Compact(m.edited)
 	return m.Report, err
 }
 
@@ -100,8 +94,8 @@ func (c *Copy) Merge(ctx context.Context) (Report, error) {
 type merger struct {
 	*Copy
 	Report
-	root *os.Root
-	now  tree
+	editor
+	now tree
 	// folders maps those of the copy to the real ones that stand for them in the origin.
 	folders map[string]string
 }
@@ -140,31 +134,6 @@ func (c *Copy) base(path string) entry {
 	return e
 }
 
-// look returns what the origin holds at a path whose parents are real folders.
-func (m *merger) look(path string) (entry, error) {
-	e, err := lstat(fsutil.Join(m.Origin, path))
-	if errors.Is(err, fs.ErrNotExist) {
-		return entry{}, nil
-	} else if err != nil {
-		return entry{}, err
-	}
-	// Some file systems have more spellings of a name than isGit knows.
-	if git, err := m.root.Lstat(filepath.Join(filepath.Dir(path), ".git")); err == nil && !e.Shared {
-		if info, err := m.root.Lstat(path); err == nil && os.SameFile(git, info) {
-			return entry{Mode: fs.ModeIrregular}, nil
-		}
-	}
-	return m.store.read(fsutil.Join(m.Origin, path), e)
-}
-
-func (m *merger) isFolder(path string) bool {
-	if path == "." {
-		return true
-	}
-	e, _ := lstat(fsutil.Join(m.Origin, path))
-	return e.Mode.IsDir() && m.isFolder(filepath.Dir(path))
-}
-
 func (m *merger) remove(path string) (err error) {
 	var ours entry
 	if m.isFolder(filepath.Dir(path)) {
@@ -173,16 +142,11 @@ func (m *merger) remove(path string) (err error) {
 		}
 	}
 	switch base := m.base(path); {
-	case base.Mode.IsDir():
-		if ours.Mode.IsDir() {
-			_ = m.root.Remove(path) // it stays if it holds anything
-		}
 	case ours.same(base):
-		if err := m.root.Remove(path); err != nil {
+		if err := m.write(path, ours, entry{}); err != nil {
 			return err
 		}
-		m.Changed = append(m.Changed, path)
-	case ours.exists() && !m.now[path].exists():
+	case ours.exists() && !base.Mode.IsDir() && !m.now[path].exists():
 		m.conflict(path, "the agent deleted it, but it was changed meanwhile, and so it stays")
 	}
 	delete(m.Base, path)
@@ -360,51 +324,4 @@ func (m *merger) putBeside(path string, theirs entry, why string) (string, error
 		}
 		return to, err
 	}
-}
-
-// write puts e in the place of old, in one step.
-func (m *merger) write(path string, old, e entry) (err error) {
-	temp := filepath.Join(filepath.Dir(path), staged)
-	switch {
-	case e.same(old):
-		return nil
-	case e.Mode.IsDir():
-		return m.root.Mkdir(path, e.Mode.Perm()|0o700)
-	case e.isFile() && old.Mode == e.Mode && old.Mode&0o200 != 0 && !old.Shared && e.Size <= maxInMemory:
-		var data []byte
-		if data, err = os.ReadFile(m.store.blob(e.Content)); err == nil {
-			err = fsutil.Replace(fsutil.Join(m.Origin, path), data) // keeps the owner and attributes
-		}
-	default:
-		_ = m.root.Remove(temp)
-		if err = m.stage(temp, e, old.exists()); err == nil {
-			err = m.root.Rename(temp, path)
-		}
-		if err != nil {
-			_ = m.root.Remove(temp)
-		}
-	}
-	if err == nil {
-		m.Changed = append(m.Changed, path)
-	}
-	return err
-}
-
-func (m *merger) stage(path string, e entry, replaces bool) error {
-	if e.isLink() {
-		return m.root.Symlink(e.Content, path)
-	}
-	source, err := os.Open(m.store.blob(e.Content))
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	f, err := m.root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = f.ReadFrom(source); err == nil && replaces {
-		err = f.Sync() // or a power cut could lose both contents
-	}
-	return errors.Join(err, f.Chmod(e.Mode), f.Close())
 }

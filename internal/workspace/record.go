@@ -1,15 +1,15 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// recordHeader starts a stored record, and gives its format's version. Each line
-// after it holds a word, two quoted strings and, for an entry, its numbers.
 const recordHeader = "cadre copy 1\n"
 
 // A record is what is stored about a copy.
@@ -26,71 +26,131 @@ type record struct {
 }
 
 func (s *Store) save(name string, r record) error {
-	text := []byte(recordHeader)
-	line := func(word, key, value string, numbers ...int64) {
-		text = strconv.AppendQuote(append(strconv.AppendQuote(append(append(text, word...), '\t'), key), '\t'), value)
-		for _, n := range numbers {
-			text = strconv.AppendInt(append(text, '\t'), n, 10)
-		}
-		text = append(text, '\n')
-	}
-	for word, t := range map[string]tree{"base": r.Base, "lent": r.Lent} {
-		for path, e := range t {
-			var shared int64
-			if e.Shared {
-				shared = 1
-			}
-			line(word, path, e.Content, int64(e.Mode), e.Size, e.Modified, shared, e.Stamp.Changed, int64(e.Stamp.Inode))
-		}
-	}
+	text := sheet(recordHeader).trees(map[string]tree{"base": r.Base, "lent": r.Lent})
 	for path, target := range r.Rerouted {
-		line("rerouted", path, target)
+		text = text.line("rerouted", path, target)
 	}
-	line("end", r.Origin, strconv.FormatBool(r.Ready))
+	return s.write(name, text.line("end", r.Origin, strconv.FormatBool(r.Ready)))
+}
+
+func (s *Store) load(name string) (record, error) {
+	r := record{Rerouted: map[string]string{}, Lent: tree{}}
+	size, _ := lstat(s.path(name))
+	r.Base = make(tree, size.Size/usualLine)
+	err := readSheet(s.path(name), recordHeader, map[string]tree{"base": r.Base, "lent": r.Lent}, func(l line) bool {
+		switch l.word {
+		case "rerouted":
+			r.Rerouted[l.key] = l.value
+		case "end":
+			r.Origin, r.Ready = l.key, l.value == "true"
+		default:
+			return false
+		}
+		return true
+	})
+	if err != nil {
+		return record{}, err
+	}
+	return r, nil
+}
+
+// A sheet is the text of a stored file: a header with the format's version, and lines of
+// a word, two quoted strings and any numbers. The last line's word is "end".
+type sheet []byte
+
+// usualLine is about the length of an entry's line.
+const usualLine = 160
+
+func (text sheet) line(word, key, value string, numbers ...int64) sheet {
+	text = text.append(word).quote(key).quote(value)
+	for _, n := range numbers {
+		text = strconv.AppendInt(append(text, '\t'), n, 10)
+	}
+	return append(text, '\n')
+}
+
+func (text sheet) append(s string) sheet { return append(text, s...) }
+
+func (text sheet) quote(s string) sheet {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' || s[i] == '"' || s[i] == '\\' {
+			return strconv.AppendQuote(text.append("\t"), s)
+		}
+	}
+	return text.append("\t\"").append(s).append(`"`) // several times faster
+}
+
+func (text sheet) entry(word, path string, e entry) sheet {
+	var shared int64
+	if e.Shared {
+		shared = 1
+	}
+	return text.line(word, path, e.Content, int64(e.Mode), e.Size, e.Modified, shared, e.Stamp.Changed, int64(e.Stamp.Inode))
+}
+
+func (text sheet) trees(byWord map[string]tree) sheet {
+	for word, t := range byWord {
+		text = slices.Grow(text, len(t)*(usualLine+usualLine/8))
+		for path, e := range t {
+			text = text.entry(word, path, e)
+		}
+	}
+	return text
+}
+
+func (s *Store) write(name string, text sheet) error {
 	return writeWhole(s.records, func(f *os.File) (string, error) {
 		_, err := f.Write(text)
 		return s.path(name), err
 	})
 }
 
-func (s *Store) load(name string) (record, error) {
-	data, err := os.ReadFile(s.path(name))
-	if err != nil {
-		return record{}, err
-	}
-	text, known := strings.CutPrefix(string(data), recordHeader)
-	if !known {
-		return record{}, fmt.Errorf("%s is not in a format that this cadre reads", s.path(name))
-	}
-	r := record{Base: make(tree, strings.Count(text, "\n")), Rerouted: map[string]string{}, Lent: tree{}}
-	trees := map[string]tree{"base": r.Base, "lent": r.Lent}
-	for line := range strings.Lines(text) {
-		word, key, value, n, ok := splitRecordLine(line)
-		switch {
-		case ok && trees[word] != nil && len(n) == 6:
-			trees[word][key] = entry{Mode: fs.FileMode(n[0]), Content: value, Size: n[1], Modified: n[2], Shared: n[3] == 1, Stamp: stamp{n[4], uint64(n[5])}}
-		case ok && word == "rerouted":
-			r.Rerouted[key] = value
-		case ok && word == "end":
-			r.Origin, r.Ready = key, value == "true"
-			return r, nil
-		default:
-			return record{}, fmt.Errorf("%s is damaged", s.path(name))
-		}
-	}
-	return record{}, fmt.Errorf("%s is cut short", s.path(name))
+type line struct {
+	word, key, value string
+	n                [6]int64
+	count            int // of the numbers
 }
 
-func splitRecordLine(line string) (word, key, value string, numbers []int64, ok bool) {
-	fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-	if len(fields) < 3 {
-		return "", "", "", nil, false
+func (l line) entry() entry {
+	return entry{Mode: fs.FileMode(l.n[0]), Content: l.value, Size: l.n[1], Modified: l.n[2], Shared: l.n[3] == 1, Stamp: stamp{l.n[4], uint64(l.n[5])}}
+}
+
+var errCutShort = errors.New("is cut short")
+
+// readSheet puts the entries into the trees, by their words, and has take accept any other line.
+func readSheet(path, header string, trees map[string]tree, take func(line) bool) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
 	}
-	key, keyErr := strconv.Unquote(fields[1])
-	value, err := strconv.Unquote(fields[2])
-	numbers = make([]int64, len(fields)-3)
-	for i := 0; i < len(numbers) && err == nil; i++ {
-		numbers[i], err = strconv.ParseInt(fields[3+i], 10, 64)
+	text, known := strings.CutPrefix(string(data), header)
+	if !known {
+		return fmt.Errorf("%s is not in a format that this cadre reads", path)
 	}
-	return fields[0], key, value, numbers, keyErr == nil && err == nil
+	for raw := range strings.Lines(text[:strings.LastIndexByte(text, '\n')+1]) {
+		switch l, ok := splitLine(raw[:len(raw)-1]); {
+		case ok && trees[l.word] != nil && l.count == len(l.n):
+			trees[l.word][l.key] = l.entry()
+		case !ok || !take(l):
+			return fmt.Errorf("%s is damaged", path)
+		case l.word == "end":
+			return nil
+		}
+	}
+	return fmt.Errorf("%s %w", path, errCutShort)
+}
+
+func splitLine(text string) (l line, ok bool) {
+	l.word, text, _ = strings.Cut(text, "\t")
+	key, text, _ := strings.Cut(text, "\t")
+	value, text, _ := strings.Cut(text, "\t")
+	var err error
+	if l.key, err = strconv.Unquote(key); err == nil {
+		l.value, err = strconv.Unquote(value)
+	}
+	for ; text != "" && err == nil && l.count < len(l.n); l.count++ {
+		value, text, _ = strings.Cut(text, "\t")
+		l.n[l.count], err = strconv.ParseInt(value, 10, 64)
+	}
+	return l, err == nil && text == ""
 }

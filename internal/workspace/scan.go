@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -64,14 +63,18 @@ func (e entry) vouchesFor(now entry) bool {
 // settled drops the stamp if a change after the given time could fall in the same tick
 // of the file system's clock.
 func (e entry) settled(at time.Time) entry {
-	tick := 20 * time.Millisecond
-	if e.Stamp.Changed%int64(time.Second) == 0 {
-		tick = 3 * time.Second
-	}
-	if e.Stamp.Changed > at.Add(-tick).UnixNano() {
+	if e.Stamp.Changed > at.UnixNano()-tick(e.Stamp.Changed) {
 		e.Stamp = stamp{}
 	}
 	return e
+}
+
+// tick returns how far the file system's clock, which gave the time, may lag.
+func tick(nanoseconds int64) int64 {
+	if nanoseconds%int64(time.Second) == 0 {
+		return int64(3 * time.Second)
+	}
+	return int64(20 * time.Millisecond)
 }
 
 func (t tree) size() (bytes int64) {
@@ -96,12 +99,18 @@ type scan struct {
 	isCopy bool
 }
 
-func (s scan) run(ctx context.Context) (tree, error) {
-	paths, err := s.list(ctx)
-	if err != nil {
-		return nil, err
+// run also returns the paths that it passed over, but none below them.
+func (s scan) run(ctx context.Context) (t tree, skipped []string, err error) {
+	paths, skipped, err := s.list(ctx)
+	if err == nil {
+		t, err = s.take(ctx, paths)
 	}
-	return s.take(ctx, paths)
+	for _, path := range paths {
+		if _, taken := t[path]; !taken && holds(s.dir, path) { // a pipe, or a file that cannot be read
+			skipped = append(skipped, path)
+		}
+	}
+	return t, slices.DeleteFunc(skipped, func(path string) bool { return t[path].exists() }), err
 }
 
 // take returns a snapshot of the given paths.
@@ -135,38 +144,47 @@ func (s scan) take(ctx context.Context, paths []string) (tree, error) {
 	return t, err
 }
 
-func (s scan) list(ctx context.Context) ([]string, error) {
-	var paths []string
-	listed := make(map[string]fs.FileMode, len(s.known))
-	listed["."] = fs.ModeDir
+// list counts a folder that cannot be read among both its results.
+func (s scan) list(ctx context.Context) (paths, skipped []string, err error) {
+	paths = make([]string, 0, len(s.known))
 	start := len(fsutil.Join(s.dir, ""))
-	mayRead := func(path string) bool { return !s.leaveOut(path[start:]) }
-	for e := range (search.Tree{Root: s.dir, Project: s.dir, MayRead: mayRead, OnlyGit: true}).Walk(ctx) {
+	var mu sync.Mutex
+	walk := search.Tree{Root: s.dir, Project: s.dir, OnlyGit: true}
+	walk.MayRead = func(path string) bool { return !s.leaveOut(path[start:]) }
+	walk.Skipped = func(path string) {
+		mu.Lock()
+		defer mu.Unlock()
+		skipped = append(skipped, path[start:])
+	}
+	for e := range walk.Walk(ctx) {
 		if e.Path == s.dir || s.unlessHarmless(e.Err) != nil {
-			return nil, e.Err
+			err = e.Err
+			break
 		}
 		if paths = append(paths, e.Path[start:]); len(paths) > s.maxFiles {
-			return nil, s.tooLarge(fmt.Sprintf("%d files", s.maxFiles))
+			err = s.tooLarge(fmt.Sprintf("%d files", s.maxFiles))
+			break
 		}
-		listed[e.Path[start:]] = e.Type
-	}
-	var missed []string
-	for path := range s.known {
-		if _, ok := listed[path]; s.isCopy && !ok {
-			missed = append(missed, path)
+		if e.Err != nil {
+			walk.Skipped(e.Path)
 		}
 	}
-	slices.Sort(missed)
-	for _, path := range missed {
-		if listed[filepath.Dir(path)].IsDir() {
-			e, _ := lstat(fsutil.Join(s.dir, path)) // run reports the error
-			paths, listed[path] = append(paths, path), e.Mode
+	// A known path that is ignored by now counts, and so do the known ones below it.
+	for i := 0; s.isCopy && err == nil && i < len(skipped); i++ {
+		if rel := skipped[i]; s.known[rel].exists() {
+			paths = append(paths, rel)
+			for _, name := range names(fsutil.Join(s.dir, rel), "", "") {
+				skipped = append(skipped, fsutil.Join(rel, name))
+			}
 		}
 	}
-	return paths, ctx.Err()
+	return paths, skipped, cmp.Or(err, ctx.Err())
 }
 
 func (s scan) unlessHarmless(err error) error {
+	if err == nil {
+		return nil
+	}
 	failed, ok := errors.AsType[*fs.PathError](err)
 	if ok && !strings.HasPrefix(failed.Path, fsutil.Join(s.records, "")) && (errors.Is(err, fs.ErrNotExist) || !s.isCopy && errors.Is(err, fs.ErrPermission)) {
 		return nil

@@ -45,6 +45,8 @@ type Store struct {
 	// LeaveOut, if set, names the paths of an origin that are neither copied nor
 	// changed by a merge. It is called from several goroutines.
 	LeaveOut func(path string) bool
+	// Watch, if set, is called before a merge changes a path, and its result afterwards.
+	Watch func(path string) (done func())
 
 	home            string // copies, before its links are resolved
 	records, copies string
@@ -105,7 +107,8 @@ type Copy struct {
 	name, dir string
 	owner     *flock.Flock // nil once closed
 	dropped   map[string]bool
-	scrubbed  bool // it holds nothing of a shadow's
+	ignored   []string // in the origin, from plan to fill
+	scrubbed  bool     // it holds nothing of a shadow's
 }
 
 // Open returns the copy that was kept for id, or else makes one of origin, which is
