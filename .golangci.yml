@@ -38,6 +38,7 @@ linters:
             - {pkg: cadre/internal/tool$, desc: it is in the data row}
             - {pkg: cadre/internal/config, desc: it is in the data row}
             - {pkg: cadre/internal/trust, desc: it is in the data row}
+            - {pkg: cadre/internal/plugin, desc: it is in the data row}
             - {pkg: cadre/internal/provider, desc: it is in the data row}
             - {pkg: cadre/internal/engine, desc: it is in the core row}
             - {pkg: cadre/internal/catalog, desc: it is in the core row}
@@ -56,6 +57,7 @@ linters:
             - "**/internal/tool/**"
             - "**/internal/config/**"
             - "**/internal/trust/**"
+            - "**/internal/plugin/**"
             - "**/internal/provider/**"
           deny:
             - {pkg: cadre/internal/engine, desc: it is in the core row}

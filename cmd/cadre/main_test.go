@@ -17,6 +17,8 @@ var binDir string
 
 func TestMain(m *testing.M) {
 	sandbox.ServeIfHelper() // for CanCover
+	serveMCPIfAsked()
+	browseIfAsked()
 	dir, err := os.MkdirTemp("", "cadre-test")
 	if err == nil {
 		binDir = dir
@@ -46,10 +48,12 @@ func build(dir string) error {
 }
 
 // wireFormats maps each format to a model that is reached through it.
-var wireFormats = map[string]string{"anthropic": "anthropic/claude-sonnet-4-6", "chat": "openai/gpt-4.1"}
+var wireFormats = map[string]string{
+	"anthropic": "anthropic/claude-sonnet-4-6", "chat": "openai/gpt-4.1", "responses": "azure/gpt-6-sol", "gemini": "gemini/gemini-4-argon",
+}
 
-// TestBothFormats runs the scripts whose subject is the traffic with a model.
-func TestBothFormats(t *testing.T) {
+// TestEveryFormat runs the scripts whose subject is the traffic with a model.
+func TestEveryFormat(t *testing.T) {
 	for format := range wireFormats {
 		for _, dir := range []string{"run", "conversation", "failure"} {
 			t.Run(format+"/"+dir, func(t *testing.T) { runScripts(t, dir, format) })
@@ -59,7 +63,7 @@ func TestBothFormats(t *testing.T) {
 
 // TestScripts runs the scripts to which the wire format makes no difference.
 func TestScripts(t *testing.T) {
-	for _, dir := range []string{"cli", "agent", "dialects", "export", "tools", "gate", "delegation", "team", "isolation"} {
+	for _, dir := range []string{"cli", "agent", "plugins", "dialects", "export", "tools", "gate", "delegation", "team", "isolation", "trial", "eval"} {
 		t.Run(dir, func(t *testing.T) { runScripts(t, dir, "anthropic") })
 	}
 }

@@ -82,7 +82,7 @@ func (app *App) load() error {
 		return err
 	}
 	if old := app.Config; old == nil || !reflect.DeepEqual(old.Providers, settings.Providers) || !reflect.DeepEqual(old.ModelAliases, settings.ModelAliases) {
-		app.Providers = provider.NewRegistry(provider.Options{Providers: settings.Providers, Aliases: settings.ModelAliases, Getenv: os.Getenv})
+		app.Providers = provider.NewRegistry(provider.Options{Providers: settings.Providers, Aliases: settings.ModelAliases, Getenv: os.Getenv, Dir: app.Paths.Dir})
 	}
 	app.Config, app.Trust = settings, ledger
 	return nil
@@ -118,6 +118,7 @@ func Requests(o Options) (*App, []trust.Request, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	requestForCommands(agents.Library)
 	teams, err := team.Load(app.Paths, agents.Find)
 	for _, t := range teams {
 		if t.Err == nil {
@@ -126,6 +127,9 @@ func Requests(o Options) (*App, []trust.Request, error) {
 	}
 	return app, app.Trust.Requests(), err
 }
+
+// Requests is [Requests] for the options that the app has.
+func (app *App) Requests() (*App, []trust.Request, error) { return Requests(app.options) }
 
 // Revoke forgets the project's trust. It reads nothing, so no fault in a file can stop it.
 func Revoke(o Options) error {

@@ -22,6 +22,7 @@ import (
 	"cadre/internal/sandbox"
 	"cadre/internal/tool"
 	"cadre/internal/tools/delegate"
+	"cadre/internal/tools/mcp"
 	"cadre/internal/tools/question"
 )
 
@@ -34,11 +35,14 @@ type Conversation struct {
 	face       Face
 	runner     *sandbox.Runner
 	tools      []tool.Tool
+	hub        *mcp.Hub
 	processors *processor.Factory
-	trial      *Trial // nil outside a shadow
+	trial      *Trial      // nil outside a shadow
+	invoked    *invocation // the slash command of the prompt that is running, if it has one
 
 	keyVariables []string          // those that runner hides
 	retired      []*sandbox.Runner // that hid others
+	held         []func() error    // each lets go of the model servers that cadre started
 	shellOutput  []llm.Block       // of the user's commands, for the next prompt
 	told         sync.Map          // the notices that have been given
 	queue        queue
@@ -49,6 +53,7 @@ type Conversation struct {
 	latest  *engine.Past  // the terms of its latest run
 	working *engine.Agent // the root, while it runs
 	queued  []string      // text that it has not read yet
+	hosts   []policy.Rule // the web hosts that are no longer new
 }
 
 // A Face is the side of a conversation that the user sees.
@@ -69,7 +74,8 @@ type Face struct {
 // NewConversation starts nothing yet.
 func (app *App) NewConversation(face Face) *Conversation {
 	c := &Conversation{app: app, face: face, options: app.options, id: app.options.Resume, queue: queue{changed: face.Waiting}}
-	c.hideKeys(app.Providers.KeyVariables())
+	c.hub = app.newHub()
+	c.hideKeys(app.KeyVariables())
 	return c
 }
 
@@ -83,7 +89,11 @@ func (c *Conversation) hideKeys(variables []string) {
 // Close ends every process that the conversation started, and waits for its transcripts to reach the disk.
 func (c *Conversation) Close() error {
 	defer c.app.Store.Wait()
+	c.hub.Close()
 	err := c.runner.Close()
+	for _, release := range c.held {
+		err = errors.Join(err, release())
+	}
 	for _, runner := range c.retired {
 		err = errors.Join(err, runner.Close())
 	}
@@ -102,6 +112,15 @@ func (c *Conversation) Prompt(ctx context.Context, prompt *event.Prompt) (engine
 	if err != nil {
 		return engine.Outcome{}, err
 	}
+	if err := c.expandServerPrompt(ctx, agents.Library, prompt); err != nil {
+		return engine.Outcome{}, err
+	}
+	if addressee == nil && prompt.Typed == "" {
+		if c.invoked, err = invoked(agents.Library, prompt.Text); err != nil {
+			return engine.Outcome{}, err
+		}
+		defer func() { c.invoked = nil }()
+	}
 	past, err := c.reopen()
 	if err != nil {
 		return engine.Outcome{}, err
@@ -109,6 +128,9 @@ func (c *Conversation) Prompt(ctx context.Context, prompt *event.Prompt) (engine
 	root, err := c.root(agents, past, prompt.Text)
 	if err != nil {
 		return engine.Outcome{}, err
+	}
+	if c.invoked != nil {
+		return c.invoked.perform(ctx, root, prompt), nil
 	}
 	if addressee != nil {
 		prompt.To = addressee.Name
@@ -168,9 +190,10 @@ func (c *Conversation) root(agents directory, past *engine.Past, title string) (
 	}
 	models.notices = slices.Concat(c.app.Notices(), agents.Notices(), models.notices)
 
-	outfitter := &outfitter{Conversation: c, roster: delegate.NewFactory(agents), models: models}
+	c.held = append(c.held, c.app.Providers.Hold())
+	outfitter := &outfitter{Conversation: c, roster: delegate.NewFactory(agents), toolbox: c.app.toolbox(agents, c.hub), models: models}
 	session := &engine.Session{
-		Place: engine.Place{Project: c.app.Paths.Project, Dir: c.app.Paths.Dir, Gate: c.app.gate()},
+		Place: engine.Place{Project: c.app.Paths.Project, Dir: c.app.Paths.Dir, Gate: c.app.gate(agents)},
 		Mode:  c.app.mode(past), Store: c.app.Store,
 		Equip: outfitter.equip, Observe: c.observe, Approve: c.approver(), Rescue: c.face.Rescue,
 	}

@@ -46,7 +46,7 @@ func (d directory) Resume(stored *agent.Definition) (engine.Launch, error) {
 // sameFile returns what the file of a stored agent defines today, or nil.
 func (d directory) sameFile(stored *agent.Definition) (*agent.Definition, error) {
 	e, err := d.Entry(stored.Name)
-	if err != nil || e.Source != stored.Source || e.Path != stored.Path {
+	if err != nil || e.Source != stored.Source || e.Path != stored.Path && !d.SamePluginFile(e.Path, stored.Path) {
 		return nil, nil
 	}
 	return d.Find(stored.Name)
@@ -58,7 +58,7 @@ func (d directory) resumeAs(stored, now *agent.Definition) engine.Launch {
 	switch {
 	case now != nil:
 		return engine.Launch{Definition: stored.TrustedAs(now), Bounds: now.Profile.Beyond(stored.Profile)}
-	case stored.Source == agent.Project && !d.trustAll:
+	case stored.Source == agent.Project && !d.trustAll, d.SamePluginFile(stored.Path, stored.Path): // a plugin that is gone has no say
 		return engine.Launch{Definition: agent.Distrust(stored)}
 	}
 	return engine.Launch{Definition: stored}

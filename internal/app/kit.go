@@ -15,10 +15,13 @@ import (
 	"cadre/internal/tool"
 	"cadre/internal/tools/delegate"
 	"cadre/internal/tools/files"
+	"cadre/internal/tools/mcp"
 	"cadre/internal/tools/memory"
 	"cadre/internal/tools/question"
 	"cadre/internal/tools/shell"
+	"cadre/internal/tools/skill"
 	"cadre/internal/tools/todo"
+	"cadre/internal/tools/web"
 )
 
 // sharedTools returns the tools that are the same for every agent, and can work on this machine.
@@ -29,21 +32,48 @@ func sharedTools(runner *sandbox.Runner) []tool.Tool {
 			tools = append(tools, t)
 		}
 	}
-	return append(tools, todo.New())
+	return append(append(tools, todo.New()), web.New(web.System())...)
 }
 
-// toolsHere returns every tool that an agent could be offered on this machine. They are not to be run.
-func toolsHere(canAsk bool) []tool.Tool {
-	tools := slices.Concat(sharedTools(nil), delegate.Samples())
-	if canAsk {
-		tools = append(tools, question.New(nil, nil))
+// A toolbox says which tools an agent has, for runs and listings alike.
+type toolbox struct {
+	setup   *App
+	agents  directory
+	skills  *skill.Factory
+	servers *mcp.Hub
+	search  []tool.Tool // one, if a service is set up
+}
+
+func (app *App) toolbox(agents directory, hub *mcp.Hub) toolbox {
+	box := toolbox{setup: app, agents: agents, skills: skill.NewFactory(agents.Library), servers: hub}
+	if service, ready := app.Config.Search.Resolve(os.Getenv); ready {
+		box.search = append(box.search, web.NewSearch(web.System(), service, os.Getenv(service.APIKeyEnv)))
 	}
-	return tools
+	return box
+}
+
+// toolsOf returns every tool that exists for an agent, and what the user should know of them. ask is nil if nobody is there.
+func (b toolbox) toolsOf(a *engine.Agent, shared, delegation []tool.Tool, ask question.Asker) ([]tool.Tool, []string) {
+	tools := slices.Concat(shared, b.search, delegation)
+	if ask != nil {
+		tools = append(tools, question.New(a, ask))
+	}
+	if a.Definition.Memory {
+		tools = append(tools, b.setup.notesOf(a.Definition).Tool())
+	}
+	served, notices := mcp.Tools(b.setup.serversOf(b.servers, b.agents.Library, a.Definition.MCPServers), a.Gate, a.Authority)
+	return slices.Concat(tools, b.skills.Tools(a.Gate, a.Authority), served), notices
+}
+
+// KeyVariables returns the environment variables that commands must not get, nor models see.
+func (app *App) KeyVariables() []string {
+	return append(app.Providers.KeyVariables(), app.Config.Search.KeyVariables()...)
 }
 
 // An outfitter equips the agents that work on one prompt.
 type outfitter struct {
 	*Conversation
+	toolbox
 	roster *delegate.Factory
 	// models are the conversation's.
 	models lineup
@@ -55,11 +85,11 @@ type outfitter struct {
 func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 	def, models := a.Definition, c.models
 	if a.Parent != nil && len(def.Models) > 0 {
-		if models, err = c.app.resolve(def.Models, models.models[0]); err != nil {
+		if models, err = c.app.ownModels(def, models.models[0]); err != nil {
 			return kit, fmt.Errorf("%s cannot start, on the model that %s names: %w", def.Name, cmp.Or(def.Path, "it"), err)
 		}
 	}
-	if kit.Processors, err = c.processors.Pipeline(def, inheritedGuards(a)...); err != nil {
+	if kit.Processors, err = c.processors.Pipeline(def, slices.Concat(c.agents.Hooks(a.Parent == nil), inheritedGuards(a))...); err != nil {
 		return kit, err
 	}
 	if def.Isolation == agent.Worktree && !a.Authority.ReadOnly() { // one that changes nothing needs no copy
@@ -69,18 +99,23 @@ func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 	if inCopy, ok := c.toolsByTree.Load(a.Project); ok {
 		shared = inCopy.([]tool.Tool)
 	}
-	kit.Models, kit.Tools = models.models, slices.Concat(shared, c.roster.New(a))
-	if c.face.Ask != nil {
-		kit.Tools = append(kit.Tools, question.New(a, c.asker(a)))
+	if kit.Models = models.models; def.Memory {
+		kit.Processors = append(kit.Processors, c.app.notesOf(def).Processor())
 	}
-	for _, notice := range slices.Concat(models.notices, unusedSettings(def)) {
+	if err := c.addSkills(a, &kit); err != nil { // first, since a command may change what the agent is allowed
+		return kit, err
+	}
+	var ask question.Asker
+	if c.face.Ask != nil {
+		ask = c.asker(a)
+	}
+	missing := c.startServers(a)
+	tools, said := c.toolsOf(a, shared, c.roster.New(a), ask)
+	kit.Tools = tools
+	for _, notice := range slices.Concat(models.notices, missing, said) {
 		if _, repeated := c.told.LoadOrStore(notice, true); !repeated {
 			kit.Notices = append(kit.Notices, notice)
 		}
-	}
-	if def.Memory {
-		notes := c.app.notesOf(def)
-		kit.Tools, kit.Processors = append(kit.Tools, notes.Tool()), append(kit.Processors, notes.Processor())
 	}
 	return kit, nil
 }
@@ -105,23 +140,11 @@ func (app *App) notesOf(def *agent.Definition) memory.Notes {
 	return memory.Of(app.notes, def.Name)
 }
 
-// unusedSettings names what an agent's file asks for, and it runs without.
-func unusedSettings(def *agent.Definition) []string {
-	var notices []string
-	for key, isSet := range map[string]bool{
-		"skills": len(def.Skills) > 0, "mcp_servers": len(def.MCPServers) > 0,
-	} {
-		if isSet {
-			notices = append(notices, fmt.Sprintf("%s runs without its %s, which cadre does not support", def.Name, key))
-		}
-	}
-	slices.Sort(notices)
-	return notices
-}
-
 // gate returns the gate for this project and the user's rules.
-func (app *App) gate() *policy.Gate {
+func (app *App) gate(agents directory) *policy.Gate {
 	permissions := app.Config.Permissions
+	_, ofPlugins := agents.Servers()
+	permissions.Deny = slices.Concat(permissions.Deny, ofPlugins)
 	permissions.Allow = slices.Concat(permissions.Allow, app.options.Allow, app.Trust.Always())
 	return policy.NewGate(policy.Setting{
 		Project: app.Paths.Project, Home: app.Paths.Home, CadreHome: app.Paths.CadreHome,

@@ -2,15 +2,19 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
+	"cadre/internal/engine"
 	"cadre/internal/policy"
 	"cadre/internal/tool"
 	"cadre/internal/tools/delegate"
-	"cadre/internal/tools/memory"
+	"cadre/internal/tools/mcp"
+	"cadre/internal/tools/question"
 )
 
 // A Roster describes the agents as a run with the same options would find them.
@@ -19,7 +23,11 @@ type Roster struct {
 
 	app  *App
 	gate *policy.Gate
-	// tools are all that exist here, whoever may use them.
+	box  toolbox
+	// shared are the sharedTools, which are not to be run.
+	shared []tool.Tool
+	ask    question.Asker
+	// tools are those of an agent with no restrictions.
 	tools []tool.Tool
 }
 
@@ -29,7 +37,21 @@ func (app *App) Roster(canAsk bool) (*Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Roster{directory: agents, app: app, gate: app.gate(), tools: toolsHere(canAsk)}, nil
+	r := &Roster{directory: agents, app: app, gate: app.gate(agents), box: app.toolbox(agents, app.newHub()), shared: sharedTools(nil)}
+	if canAsk {
+		r.ask = func(context.Context, string, []question.Question) ([]string, error) {
+			return nil, errors.ErrUnsupported
+		}
+	}
+	r.tools = r.toolsOf(new(agent.Definition), policy.Authority{})
+	return r, nil
+}
+
+// toolsOf starts no MCP server, and so knows of each what it offered last.
+func (r *Roster) toolsOf(d *agent.Definition, a policy.Authority) []tool.Tool {
+	idle := &engine.Agent{Definition: d, Authority: a, Place: engine.Place{Gate: r.gate}}
+	tools, _ := r.box.toolsOf(idle, r.shared, delegate.Samples(r.gate, a, r.directory), r.ask)
+	return tools
 }
 
 // A Card is what a listing says of one definition. A refused file has little but its Error.
@@ -123,7 +145,7 @@ func (r *Roster) Cards(all bool) []Card {
 func (r *Roster) ToolNames() []string {
 	names := make([]string, len(r.tools))
 	for i, t := range r.tools {
-		names[i] = t.Spec.Name
+		names[i] = t.Name()
 	}
 	return names
 }
@@ -143,20 +165,16 @@ func (r *Roster) card(e catalog.Entry) Card {
 	card.Limits.MaxTime = 0
 
 	authority := r.authority(d)
-	hasChildren := false
-	for range delegate.Children(r.gate, authority, r.directory) {
-		hasChildren = true
-		break
-	}
-	for _, t := range r.tools {
-		if r.gate.Offers(authority, t.Spec.Name, t.Kind) && (hasChildren || !delegate.Has(t.Spec.Name)) {
-			card.Tools = append(card.Tools, t.Spec.Name)
+	for _, t := range r.toolsOf(d, authority) {
+		if t.OfferedTo(r.gate, authority) {
+			card.Tools = append(card.Tools, t.Name())
 		}
 	}
-	if d.Memory && r.gate.Offers(authority, memory.ToolName, policy.Internal) {
-		card.Tools = append(card.Tools, memory.ToolName)
-	}
 	return card
+}
+
+func (r *Roster) serversOf(d *agent.Definition) []*mcp.Server {
+	return r.app.serversOf(r.box.servers, r.Library, d.MCPServers)
 }
 
 func (r *Roster) authority(d *agent.Definition) policy.Authority {
@@ -178,7 +196,7 @@ func (r *Roster) Sheet(name string) (*Sheet, error) {
 		OutputSchema: d.OutputSchema, Skills: d.Skills, Color: d.Color, Version: d.Version, Tags: d.Tags, Metadata: d.Metadata,
 		SetBy: map[string][]string{},
 	}
-	if models, err := r.app.chooseModels(d, nil); err == nil {
+	if models, err := r.app.knownModels(d, nil); err == nil {
 		s.RunsOn = models.models[0].Name()
 	}
 	if d.Memory {
@@ -194,7 +212,10 @@ func (r *Roster) Sheet(name string) (*Sheet, error) {
 		s.Rules.Add = policy.Spell(tools.Allow)
 	}
 	for _, rule := range tools.Allow {
-		if !slices.ContainsFunc(r.ToolNames(), rule.Covers) && !slices.Contains(s.Missing, rule.Tool) {
+		onServer := func(server *mcp.Server) bool {
+			return r.gate.OffersServer(policy.Authority{Profile: policy.Profile{Tools: policy.Toolset{Restricted: true, Allow: []policy.Rule{rule}}}}, server.Name)
+		}
+		if !slices.ContainsFunc(r.ToolNames(), rule.Covers) && !slices.ContainsFunc(r.serversOf(d), onServer) && !slices.Contains(s.Missing, rule.Tool) {
 			s.Missing = append(s.Missing, rule.Tool)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"cadre/internal/catalog/dialect"
 	"cadre/internal/config"
 	"cadre/internal/diag"
+	"cadre/internal/plugin"
 )
 
 // ErrUnknown is wrapped by the error for a name that no agent has.
@@ -35,13 +36,16 @@ type Options struct {
 	Trusts config.Trust
 	// Output, if set, is a file that is about to be written, and is passed over.
 	Output fs.FileInfo
+
+	// only, if set, stands for all the plugins.
+	only *plugin.Plugin
 }
 
 // A Catalog is the agents as they were at one moment. It is immutable, and so is all that it returns.
 type Catalog struct {
-	options Options
-	items   []*item // from the highest precedence down
-	agents  []*agent.Definition
+	*Library
+	items  []*item // from the highest precedence down
+	agents []*agent.Definition
 	index
 	// outside leaves out the project's agents.
 	outside index
@@ -95,25 +99,23 @@ type item struct {
 }
 
 // Load reads every agent. A broken file is an Entry with an error: Load itself fails
-// only for bad --agents JSON or a missing plugin folder.
+// only for bad --agents JSON or a plugin that is missing or broken.
 func Load(o Options) (*Catalog, error) { return load(o, nil) }
 
 func load(o Options, extraPaths []string) (*Catalog, error) {
-	if o.Trusts == nil {
-		o.Trusts = func(string, ...string) bool { return false }
-	}
-	files, err := findFiles(o, extraPaths)
+	library, err := OpenLibrary(o)
 	if err != nil {
 		return nil, err
 	}
+	files := library.findFiles(extraPaths)
 	if o.Output != nil {
 		files = slices.DeleteFunc(files, func(f *file) bool {
 			info, err := os.Stat(f.target)
 			return err == nil && os.SameFile(info, o.Output)
 		})
 	}
-	readFiles(o, files)
-	c := &Catalog{options: o, scripts: map[[2]string][]agent.Script{}, files: files}
+	readFiles(library.options, files)
+	c := &Catalog{Library: library, scripts: map[[2]string][]agent.Script{}, files: files}
 	c.strays = sync.OnceValue(func() []diag.Diagnostic { return findStrays(o.Paths) })
 	for _, f := range files {
 		if f.source == agent.CLI {
@@ -157,8 +159,8 @@ func (c *Catalog) rank() {
 		if it.read.Nickname != it.Name {
 			c.nicknames[nameKey(it.read.Nickname)] = it
 		}
-		if it.file.plugin != "" {
-			c.nicknames[nameKey(it.file.plugin+":"+it.Name)] = it
+		if it.file.plugin != nil {
+			c.nicknames[nameKey(it.file.plugin.Name+":"+it.Name)] = it
 		}
 	}
 	for _, winner := range c.winners {
@@ -178,7 +180,11 @@ func (c index) lookup(name string) *item {
 		return it
 	}
 	if it := c.nicknames[key]; it != nil {
-		return c.winners[nameKey(it.Name)]
+		winner := c.winners[nameKey(it.Name)]
+		if winner.Source == agent.Plugin && winner.file.plugin != it.file.plugin && strings.Contains(key, ":") {
+			return it // many plugins have an agent of one name
+		}
+		return winner
 	}
 	return nil
 }
@@ -246,7 +252,8 @@ func (c *Catalog) Entries() []Entry {
 
 // Notices returns the few lines that a user should see at the start of a run.
 func (c *Catalog) Notices() []string {
-	var notices, refused, withheld []string
+	var refused, withheld []string
+	notices := c.notices()
 	for _, it := range c.items {
 		switch {
 		case it.Source == agent.CLI && it.ShadowedBy != "":

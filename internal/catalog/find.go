@@ -13,7 +13,6 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/catalog/dialect"
 	"cadre/internal/config"
-	"cadre/internal/fsutil"
 )
 
 // maxEntries bounds the walk of one agents folder, in case a link in it leads to a whole disk.
@@ -23,8 +22,9 @@ const maxEntries = 100_000
 type root struct {
 	dialect *dialect.Dialect
 	source  agent.Source
-	// plugin is the name of the plugin that it belongs to.
-	plugin string
+	plugin  *loadedPlugin // nil outside one
+	// countsFromOne says that its commands number their arguments as OpenCode does.
+	countsFromOne bool
 	// configDir is the part of the user's own configuration that holds it.
 	configDir string
 }
@@ -36,6 +36,8 @@ type file struct {
 	path, target string
 	// rel is the path below the root, with slashes.
 	rel string
+	// skillDir is the resolved folder of a skill.
+	skillDir string
 	// fault says why a folder could not be listed.
 	fault error
 	dialect.Contents
@@ -53,15 +55,17 @@ type finder struct {
 
 // findFiles returns the files of every level, from the highest precedence down.
 // Extra paths, which Lint is given, come first if no level holds them.
-func findFiles(o Options, extraPaths []string) ([]*file, error) {
+func (l *Library) findFiles(extraPaths []string) []*file {
+	o := l.options
 	f := finder{dialects: dialect.All(), seen: map[string]bool{}}
 	// The user's folders go first, so that they stay the user's when the project holds them too.
 	user := f.level(func() { f.findUser(o.Paths) })
 	project := f.level(func() { f.findProject(o.Paths) })
-	var errs []error
 	plugins := f.level(func() {
-		for _, dir := range o.PluginDirs {
-			errs = append(errs, f.findPlugin(o.Paths, dir))
+		for _, p := range l.plugins {
+			for _, place := range p.Agents {
+				f.find(root{dialect: f.dialect(dialect.Claude), source: agent.Plugin, plugin: p, configDir: p.Dir}, place)
+			}
 		}
 	})
 	extra := f.level(func() {
@@ -73,7 +77,7 @@ func findFiles(o Options, extraPaths []string) ([]*file, error) {
 	if strings.TrimSpace(o.AgentsJSON) != "" {
 		cli = []*file{{root: &root{dialect: f.dialect(dialect.Claude), source: agent.CLI}, path: "--agents"}}
 	}
-	return slices.Concat(extra, project, cli, user, plugins, builtinFiles(f.dialect(dialect.Cadre))), errors.Join(errs...)
+	return slices.Concat(extra, project, cli, user, plugins, builtinFiles(f.dialect(dialect.Cadre)))
 }
 
 func (f *finder) level(find func()) []*file {
@@ -114,20 +118,6 @@ func (f *finder) findProject(p config.Paths) {
 			}
 		}
 	}
-}
-
-// findPlugin looks in a plugin's agents folder, which may also be named itself.
-func (f *finder) findPlugin(p config.Paths, dir string) error {
-	dir = filepath.Clean(fsutil.Abs(p.Dir, dir))
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("there is no plugin folder at %s", dir)
-	}
-	r := root{dialect: f.dialect(dialect.Claude), source: agent.Plugin, plugin: filepath.Base(dir), configDir: dir}
-	if r.plugin == "agents" {
-		f.find(r, dir)
-	}
-	f.find(r, filepath.Join(dir, "agents"))
-	return nil
 }
 
 // findExtra takes a path's dialect from the folders above it. A folder that holds
@@ -205,20 +195,28 @@ func (f *finder) walk(dir *file) {
 	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return dialect.IsManifest(e.Name()) }); i >= 0 && dir.rel != "" {
 		entries = entries[i : i+1]
 	}
-	const separator = string(filepath.Separator)
+	if dir.plugin != nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile }) {
+		return // a collection may hold skills beside its agents
+	}
 	for _, entry := range entries {
-		name := entry.Name()
-		if name[0] == '.' || name == "node_modules" {
-			continue
-		}
-		found := &file{root: dir.root, path: dir.path + separator + name, rel: path.Join(dir.rel, name)}
-		if found.target = found.path; dir.target != dir.path {
-			found.target = dir.target + separator + name
-		}
-		if entry.IsDir() || entry.Type()&fs.ModeSymlink != 0 && found.follow() {
+		if found, isDir := dir.below(entry); isDir {
 			f.walk(found)
-		} else if dialect.IsAgentFile(name) {
+		} else if found != nil && dialect.IsAgentFile(entry.Name()) {
 			f.files = append(f.files, found)
 		}
 	}
+}
+
+// below returns one entry of a folder, or nil for one that is never read.
+func (f *file) below(entry fs.DirEntry) (found *file, isDir bool) {
+	const separator = string(filepath.Separator)
+	name := entry.Name()
+	if name[0] == '.' || name == "node_modules" {
+		return nil, false
+	}
+	found = &file{root: f.root, path: f.path + separator + name, rel: path.Join(f.rel, name)}
+	if found.target = found.path; f.target != f.path {
+		found.target = f.target + separator + name
+	}
+	return found, entry.IsDir() || entry.Type()&fs.ModeSymlink != 0 && found.follow()
 }

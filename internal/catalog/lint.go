@@ -14,7 +14,7 @@ import (
 	"cadre/internal/policy"
 )
 
-// Lint returns the diagnostics of the agents in some files and folders or, given none,
+// Lint returns the diagnostics of the agents, skills, commands and plugins in some files and folders or, given none,
 // of all but the built-ins. They are in order of path and line.
 func Lint(o Options, paths []string) ([]diag.Diagnostic, error) {
 	var places, targets []string
@@ -26,7 +26,7 @@ func Lint(o Options, paths []string) ([]diag.Diagnostic, error) {
 		}
 		places, targets = append(places, place), append(targets, cmp.Or(target, place))
 	}
-	c, err := load(o, places)
+	c, err := load(o, slices.DeleteFunc(slices.Clone(places), holdsTemplates))
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +41,18 @@ func Lint(o Options, paths []string) ([]diag.Diagnostic, error) {
 			found = append(found, stray)
 		}
 	}
-	unread := diag.Error
-	if slices.ContainsFunc(c.files, wanted) {
+	templates := slices.DeleteFunc(slices.Collect(c.templateFiles(true, slices.DeleteFunc(slices.Clone(places), func(place string) bool { return !holdsTemplates(place) })...)),
+		func(f *file) bool { return !wanted(f) })
+	found = append(found, c.lintTemplates(templates)...)
+	for _, p := range c.plugins {
+		found = append(found, slices.DeleteFunc(p.Diagnostics(), func(d diag.Diagnostic) bool { return !isNamed(d.Path) })...)
+	}
+	files, unread := slices.Concat(c.files, templates), diag.Error
+	if slices.ContainsFunc(files, wanted) {
 		unread = diag.Warning // a shell's * takes in a README too
 	}
 	for i, place := range places {
-		if !slices.ContainsFunc(c.files, func(f *file) bool { return fsutil.Within(place, f.path) || fsutil.Within(targets[i], f.target) }) {
+		if !slices.ContainsFunc(files, func(f *file) bool { return fsutil.Within(place, f.path) || fsutil.Within(targets[i], f.target) }) {
 			found = append(found, diag.Diagnostic{Path: place}.Saying(unread, "no agent is read from here, so it was not checked",
 				"name an agent's .md, .yaml, .toml or .json file, or a folder of them"))
 		}
@@ -66,6 +72,41 @@ func Lint(o Options, paths []string) ([]diag.Diagnostic, error) {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(found), nil
+}
+
+// holdsTemplates reports whether a path that Lint is given is meant as skills or commands, and not as agents.
+func holdsTemplates(place string) bool { return isCommandPlace(place) || isSkillPlace(place) }
+
+func isCommandPlace(place string) bool {
+	return slices.ContainsFunc([]string{place, filepath.Dir(place)}, func(dir string) bool {
+		return strings.TrimSuffix(filepath.Base(dir), "s") == "command" && filepath.Base(filepath.Dir(dir)) != "agents"
+	})
+}
+
+func isSkillPlace(place string) bool {
+	_, err := os.Lstat(filepath.Join(place, skillFile))
+	return err == nil || filepath.Base(place) == skillFile || filepath.Base(place) == "skills"
+}
+
+// lintTemplates returns the faults of some skills and commands.
+func (c *Catalog) lintTemplates(files []*file) (found []diag.Diagnostic) {
+	taken := map[string]*Template{}
+	for _, f := range files {
+		t := c.read(f)
+		found = append(found, t.Diagnostics...)
+		warn := func(message, fix string) {
+			found = append(found, diag.Diagnostic{Path: t.Path}.Saying(diag.Warning, message, fix))
+		}
+		if twin := taken[nameKey(t.Name)]; twin == nil {
+			taken[nameKey(t.Name)] = t
+		} else if twin.Source == t.Source && twin.Text != t.Text {
+			warn(fmt.Sprintf("the name %q is used twice: %s shadows this file", t.Name, twin.Path), "rename or remove one of them")
+		}
+		if t.Agent != "" && c.lookup(t.Agent) == nil {
+			warn(fmt.Sprintf("it is for the agent %q, but there is no such agent", t.Agent), c.suggest(t.Agent))
+		}
+	}
+	return found
 }
 
 // review finds what is valid in an agent, and yet probably not meant.
@@ -102,6 +143,11 @@ func (c *Catalog) review(it *item, gate *policy.Gate) []diag.Diagnostic {
 	for _, name := range a.RemoveProcessors {
 		if !slices.ContainsFunc(inherited, func(p agent.Processor) bool { return p.Name == name }) {
 			warn(a.NameAt, fmt.Sprintf("there is no processor named %q to remove", name), `"cadre agent show" lists an agent's processors`)
+		}
+	}
+	for _, name := range a.Skills {
+		if c.Skill(name) == nil {
+			warn(a.NameAt, fmt.Sprintf("the agent starts with the skill %q, but there is no such skill", name), "add it, or remove it from skills")
 		}
 	}
 	if a.Spawn != nil {

@@ -62,14 +62,31 @@ func (f *file) read(o Options, keys *dialect.Keys) {
 		if f.target != "" {
 			a.Path = f.path
 		}
-		// Any text passes for a bare prompt, so a cloned link could send a private file to the model.
-		if f.source == agent.Project && a.Bare && fsutil.Within(o.Paths.Project, f.path) && !fsutil.Within(o.Paths.Project, f.target) &&
-			!o.Trusts(f.path, a.Name+" takes its prompt from "+f.target) {
-			d := diag.Diagnostic{Path: f.path}.Saying(diag.Error,
-				"this link leaves a project that is not trusted, and leads to a file with no front matter", "add front matter, or trust the project")
-			a.Err, a.Diagnostics = d, []diag.Diagnostic{d}
+		if d := f.leak(o, a.Name, a.Bare); d != nil {
+			a.Err, a.Diagnostics = *d, []diag.Diagnostic{*d}
 		}
 	}
+}
+
+// leak refuses a link that could send a private file to the model. Any text passes for a bare prompt.
+func (f *file) leak(o Options, name string, bare bool) *diag.Diagnostic {
+	refuse := func(message, fix string) *diag.Diagnostic {
+		return new(diag.Diagnostic{Path: f.path}.Saying(diag.Error, message, fix))
+	}
+	if f.target == f.path || f.target == "" {
+		return nil
+	}
+	isMarkdown := strings.EqualFold(filepath.Ext(f.target), ".md")
+	gate := policy.NewGate(policy.Setting{Project: o.Paths.Project, Home: o.Paths.Home, CadreHome: o.Paths.CadreHome, Resolve: fsutil.Resolve})
+	reader := policy.Authority{Profile: policy.Profile{Trust: policy.Supervised}, Mode: policy.Auto}
+	cloned := f.source == agent.Project && fsutil.Within(o.Paths.Project, f.path)
+	switch {
+	case !isMarkdown && (bare || f.dialect == nil) && gate.Judge(reader, policy.Action{Tool: "read", Kind: policy.Read, Path: f.target}).Verdict != policy.Allow:
+		return refuse("this link leads to a file that may hold secrets", "remove the link")
+	case cloned && bare && !fsutil.Within(o.Paths.Project, f.target) && !o.Trusts(f.path, name+" takes its prompt from "+f.target):
+		return refuse("this link leaves a project that is not trusted, and leads to a file with no front matter", "add front matter, or trust the project")
+	}
+	return nil
 }
 
 func (f *file) open(o Options) *document.File {

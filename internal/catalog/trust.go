@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/fsutil"
 	"cadre/internal/policy"
+	"cadre/internal/provider"
 	"cadre/internal/trust"
 )
 
@@ -17,12 +17,20 @@ import (
 // user trusts all that it asks for. Its prompt and its restrictions apply either way.
 func (c *Catalog) define(it *item, base *agent.Definition) *agent.Definition {
 	spec, paths := &it.read.Spec, c.options.Paths
+	if it.file.plugin != nil {
+		it.file.plugin.admit(spec, base, paths.Project)
+	}
 	for i := range spec.AddProcessors {
 		c.pin(&spec.AddProcessors[i], it)
 	}
+	for i := range spec.MCPServers {
+		if it.Source == agent.Project {
+			trust.PinServer(&spec.MCPServers[i], paths.Project, paths.Project)
+		}
+	}
 	d := agent.Remix(base, spec)
 	if it.Source != agent.Project {
-		it.withheld = spec.Trust == policy.Autonomous && d.Untrusted
+		it.withheld = spec.Trust == policy.Autonomous && d.Untrusted && !spec.Untrusted
 		return d
 	}
 	asks := asksOf(spec, base, d, paths.Project)
@@ -65,16 +73,16 @@ func asksOf(spec *agent.Spec, base, d *agent.Definition, project string) []strin
 	if d.Profile.Trust == policy.Autonomous {
 		ask("acts without asking, with %s", describeTools(d.Profile))
 	}
+	for _, model := range d.Models {
+		if provider.StartsServer(model) {
+			ask("starts llama-server outside the sandbox, and downloads the model if need be: %s", model)
+		}
+	}
 	for _, p := range spec.AddProcessors {
 		if p.Command == "" {
 			continue
 		}
-		var scripts string
-		for _, script := range p.Scripts {
-			rel, _ := fsutil.Rel(project, script.Path)
-			scripts += fmt.Sprintf("\nwith %s as it is now (%s)", rel, script.Digest)
-		}
-		ask("runs a command outside the sandbox, on %s: %s%s", strings.TrimSpace(string(p.On)+" "+p.Match), p.Command, scripts)
+		ask("runs a command outside the sandbox, on %s: %s%s", strings.TrimSpace(string(p.On)+" "+p.Match), p.Command, trust.DescribeScripts(p.Scripts, project))
 	}
 	for _, p := range base.Processors {
 		replaced := slices.ContainsFunc(spec.AddProcessors, func(q agent.Processor) bool { return q.Name == p.Name && q.Command != "" })
@@ -83,11 +91,8 @@ func asksOf(spec *agent.Spec, base, d *agent.Definition, project string) []strin
 		}
 	}
 	for _, s := range spec.MCPServers {
-		if s.Command != "" {
-			ask("starts the MCP server %s: %q%s", s.Name, append([]string{s.Command}, s.Args...), describePairs("variable", s.Env))
-		}
-		if s.URL != "" {
-			ask("connects to the MCP server %s: %s%s", s.Name, s.URL, describePairs("header", s.Headers))
+		for _, what := range trust.ServerAsks(s, project) {
+			ask("%s", what)
 		}
 	}
 	return asks
@@ -103,14 +108,6 @@ func describeTools(p policy.Profile) string {
 	}
 	if p.NoNetwork {
 		text += ", and no network"
-	}
-	return text
-}
-
-func describePairs(kind string, pairs map[string]string) string {
-	var text string
-	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		text += fmt.Sprintf("\nwith the %s %s: %s", kind, name, pairs[name])
 	}
 	return text
 }

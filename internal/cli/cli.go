@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // Main runs a command line, less the program's name, and returns the exit code.
 func Main(args []string) int {
-	root := newRoot()
+	root := NewRoot()
 	root.SetArgs(expandPrint(root, args))
 	err := root.Execute()
 	if err == nil {
@@ -56,14 +55,17 @@ func printError(err error) {
 	fmt.Fprintln(os.Stderr, plain.Visible(text))
 }
 
-func newRoot() *cobra.Command {
+// NewRoot returns the tree of commands.
+func NewRoot() *cobra.Command {
 	options := new(app.Options)
 	root := &cobra.Command{
 		Use:   "cadre",
 		Short: "A terminal coding agent whose agents are files",
-		Example: `  cadre run "Why does TestParse fail?"
+		Long:  "A terminal coding agent whose agents are files. With no command, it opens the interactive screen.",
+		Example: `  cadre
+  cadre run "Why does TestParse fail?"
   git diff | cadre -p --agent reviewer "Review this change"`,
-		Version:       version(),
+		Version:       app.ThisBuild().String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -71,8 +73,9 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().BoolVar(&options.Trust, "trust", false, "trust this project's config and agents, for this command")
 	_ = root.MarkPersistentFlagDirname("directory")
 	root.SetFlagErrorFunc(explainFlagError)
+	addScreen(root, options)
 	root.AddCommand(newRunCommand(options), newAgentCommand(options), newTeamCommand(options), newHistoryCommand(options), newModelsCommand(options),
-		newTrustCommand(options), newDoctorCommand(options))
+		newPluginCommand(options), newMCPCommand(options), newTrustCommand(options), newDoctorCommand(options))
 	return root
 }
 
@@ -101,11 +104,4 @@ func explainFlagError(command *cobra.Command, err error) error {
 		return err
 	}
 	return fmt.Errorf("%w; %s", err, fix)
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }

@@ -23,7 +23,7 @@ import (
 func addDefinitionFlags(command *cobra.Command, o *app.Options) {
 	flags := command.PersistentFlags()
 	flags.StringVar(&o.AgentsJSON, "agents", "", "define agents for this command, as `JSON`: {\"NAME\": {\"prompt\": ...}}")
-	flags.StringArrayVar(&o.PluginDirs, "plugin-dir", nil, "also load the agents of the plugin in `DIR`")
+	flags.StringArrayVar(&o.PluginDirs, "plugin-dir", nil, "also load the plugin in `DIR`, with its hooks and MCP servers")
 	_ = command.MarkPersistentFlagDirname("plugin-dir")
 }
 
@@ -35,6 +35,16 @@ func addAuthorityFlags(command *cobra.Command, o *app.Options) {
 	addChoice(command, &o.Mode, "mode", "normal asks before changes, auto does not, plan changes nothing", policy.Normal, policy.Auto, policy.Plan)
 	flags.Func("allow", "approve the calls that match `RULE`, such as edit or 'bash(go test *)'", addRules(&o.Allow, "--allow", agent.ParseRule))
 	flags.Func("deny", "refuse the calls that match `RULE`, in every agent", addRules(&o.Deny, "--deny", agent.ParseRestriction))
+}
+
+func addAgentFlag(command *cobra.Command, o *app.Options) {
+	command.Flags().StringVar(&o.Agent, "agent", "", "give the task to the agent `NAME` (default build)")
+	_ = command.RegisterFlagCompletionFunc("agent", completeAgents(o))
+}
+
+func addResumeFlags(command *cobra.Command, o *app.Options) {
+	command.Flags().StringVar(&o.Resume, "resume", "", "continue the conversation or sub-agent `ID`")
+	command.Flags().BoolVarP(&o.Continue, "continue", "c", false, "continue this project's latest conversation")
 }
 
 func addLimitFlags(command *cobra.Command, o *app.Options) {

@@ -78,6 +78,8 @@ type Prompt struct {
 	Saw []tool.FileVersion `json:"saw,omitempty"`
 	// To names the agent that the user addressed with @NAME, if any.
 	To string `json:"to,omitempty"`
+	// Typed is what the user typed, if that was a slash command and Text is its expansion.
+	Typed string `json:"typed,omitempty"`
 	// Team says that To is a team.
 	Team bool `json:"team,omitempty"`
 }

@@ -46,6 +46,9 @@ type Action struct {
 	Agent        string
 	AgentProfile Profile
 
+	// Skill is the name of the skill to be loaded.
+	Skill string
+
 	Site Site
 	// Sends says that a request is more than a plain GET.
 	Sends bool
@@ -92,7 +95,7 @@ type Confinement struct {
 	// Origins, if Project is a copy, are the trees that it came from, the user's first. They
 	// can be read, and not changed. A private folder above them or Project closes neither.
 	Origins []string
-	// Borrowed lists other folders that the copy needs. They are treated as Origins are.
+	// Borrowed lists other folders that the copy needs, and those of skills. They are treated as Origins are.
 	Borrowed []string
 	// ReadOnly forbids any change outside the command's scratch folder.
 	ReadOnly  bool

@@ -90,7 +90,7 @@ func (j *judge) readApproval(tool string, f *file, ordinaryApproved bool) *obsta
 	switch {
 	case f.secret():
 		return j.unlessApproved(tool, f, true, "may hold secrets, and reading it asks in every mode")
-	case ordinaryApproved || j.unwatched() || f.inProject():
+	case ordinaryApproved || j.unwatched() || f.inProject() || j.isLent(f.resolved):
 		return nil
 	}
 	return j.unlessApproved(tool, f, false, "is outside the project, and only Auto mode or autonomous trust reads there unasked")

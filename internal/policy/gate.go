@@ -49,6 +49,8 @@ type Gate struct {
 	// copies lead from the project to an isolated agent's own tree. Each is a copy of the one before.
 	copies   []string
 	borrowed func() []string
+	// lent lists the folders of skills. It may be nil.
+	lent func() []string
 	// shadow says that the first copy will be thrown away, so that no call may have an effect beyond it unasked.
 	shadow bool
 }
@@ -110,6 +112,9 @@ func (g *Gate) examine(a Authority, act Action) []*obstacle {
 	j := g.judge(a, act.Tool, act.Kind)
 	if o := j.unavailable(); o != nil {
 		return obstacles(o)
+	}
+	if act.Tool == toolSkill {
+		return obstacles(j.restricted(j.use(skillName(act.Skill))))
 	}
 	switch act.Kind {
 	case Read, Write:

@@ -55,6 +55,7 @@ func (g *Gate) Confine(a Authority, act Action) *Confinement {
 	if g.borrowed != nil && (c.Hides == nil || !c.Hides(filepath.Join(own, ".git", "objects"))) {
 		c.Borrowed = g.borrowed()
 	}
+	c.Borrowed = slices.Concat(c.Borrowed, g.lentPrivately(hidden))
 	return c
 }
 

@@ -79,7 +79,7 @@ func (g *Gate) isPrivate(at location) bool {
 }
 
 func (g *Gate) isSecret(at location) bool {
-	return secretName(path.Base(at.folded)) || systemSecret(at.folded) || g.isPrivate(at)
+	return secretName(path.Base(at.folded)) || systemSecret(at.folded) || g.isPrivate(at) && !g.isLent(at)
 }
 
 func secretName(name string) bool {

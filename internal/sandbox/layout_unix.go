@@ -25,7 +25,7 @@ type layout struct {
 	// blocked paths can be neither read nor written, even inside writable ones.
 	blocked []string
 	// sealed trees can be read and not changed, even inside writable or blocked ones.
-	// opened trees are writable even inside sealed or blocked ones. Only a copy has either.
+	// opened trees are writable even inside sealed or blocked ones. Only a copy has those.
 	sealed, opened []string
 	// On Linux, covered paths are blocked by a mount, and pinned ones cannot be renamed.
 	covered, pinned []string
@@ -99,8 +99,8 @@ func (p *planner) plan(c *policy.Confinement) (layout, error) {
 	if c.ReadOnly { // go needs to write its cache even to list packages
 		l.env = append(l.env, "GOCACHE="+filepath.Join(temp, "go-build"))
 	}
-	if len(c.Origins) > 0 {
-		l.sealed, l.opened = slices.Concat(c.Origins, c.Borrowed), []string{w.project, temp}
+	if l.sealed = slices.Concat(c.Origins, c.Borrowed); len(c.Origins) > 0 {
+		l.opened = []string{w.project, temp}
 		for _, dir := range append(gitDirectories(c.Origins[0]), resolve(filepath.Join(c.Origins[0], ".git"))) {
 			if accessAt(l.zones(l.blocked), dir) == usual {
 				l.sealed = append(l.sealed, dir)

@@ -167,18 +167,27 @@ func (r *reader) readHooks(n *node) {
 		return
 	}
 	for _, event := range n.Children {
-		on := hookFor(event.Key.Text)
-		switch {
-		case on != "":
-			for _, group := range listOf(event) {
-				r.readHookGroup(group, on)
-			}
-		case diag.Within(document.Fold(event.Key.Text), "pretooluse", 2), r.keys.top.slip(event.Key.Text, 0) != nil, event.Key.Text == "matcher":
-			event.Key.Fail(fmt.Sprintf("there is no hook event named %q", event.Key.Text), `write "PreToolUse", or check the indentation`)
-		default:
-			event.Key.Warn(fmt.Sprintf("cadre has no hook event like %q, so this will not run", event.Key.Text), "use PreToolUse, PostToolUse, UserPromptSubmit or Stop")
-		}
+		r.readHookEvent(event)
 	}
+}
+
+func (r *reader) readHookEvent(event *node) {
+	on := hookFor(event.Key.Text)
+	switch {
+	case on != "":
+		for _, group := range listOf(event) {
+			r.readHookGroup(group, on)
+		}
+	case diag.Within(document.Fold(event.Key.Text), "pretooluse", 2), r.keys.top.slip(event.Key.Text, 0) != nil, event.Key.Text == "matcher":
+		event.Key.Fail(fmt.Sprintf("there is no hook event named %q", event.Key.Text), `write "PreToolUse", or check the indentation`)
+	default:
+		event.Key.Warn(fmt.Sprintf("cadre has no hook event like %q, so this will not run", event.Key.Text), "use PreToolUse, PostToolUse, UserPromptSubmit or Stop")
+	}
+}
+
+// quoteWord keeps a shell from reading anything in a word but the variable for the project.
+func quoteWord(word string) string {
+	return "'" + strings.NewReplacer("'", `'\''`, "${CLAUDE_PROJECT_DIR}", `'"${CLAUDE_PROJECT_DIR}"'`).Replace(word) + "'"
 }
 
 func hookFor(event string) agent.Hook {
@@ -217,12 +226,23 @@ func (r *reader) readHookGroup(group *node, on agent.Hook) {
 		if command := hook.Get("command"); command != nil {
 			p.Command = command.Prose()
 		}
+		if args := hook.Get("args"); args != nil && p.Command != "" { // then no word is for a shell to read
+			p.Command = quoteWord(p.Command)
+			for _, arg := range listOf(args) {
+				p.Command += " " + quoteWord(arg.Text)
+			}
+		}
 		if timeout := hook.Get("timeout"); timeout != nil {
 			p.Timeout = timeout.Duration(time.Second)
 		}
 		const fix = `give it "type: command" and a command`
 		switch {
+		case hook.Get("if") != nil && on != agent.OnPreTool:
+			hook.Warn(`cadre does not read "if", so this hook will not run`, "test the call in the command itself")
 		case p.Command != "":
+			if hook.Get("if") != nil {
+				hook.Warn(`cadre does not read "if", so this guard runs on every call that its matcher names`, "test the call in the command itself")
+			}
 			r.addProcessor(hook, p)
 		case on == agent.OnPreTool:
 			hook.Fail("this hook guards tool calls, and cadre runs only hooks that are commands", fix)

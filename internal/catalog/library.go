@@ -1,0 +1,277 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cadre/internal/agent"
+	"cadre/internal/catalog/dialect"
+	"cadre/internal/diag"
+	"cadre/internal/document"
+	"cadre/internal/fsutil"
+	"cadre/internal/provider"
+)
+
+const (
+	skillFile = "SKILL.md"
+	// maxSkillDepth allows for folders that sort skills into kinds.
+	maxSkillDepth = 3
+)
+
+// A Template is a skill or a slash command: a text that joins a conversation when it is called for.
+type Template struct {
+	dialect.Template
+	// Name is the one that finds it. A plugin's has the plugin's name and a colon before it.
+	Name   string
+	Source agent.Source
+	Path   string
+	// Dir is a skill's folder, with links resolved. It is empty for a command.
+	Dir string
+	// Err says why it was refused, if it was. It still shadows.
+	Err         error
+	Diagnostics []diag.Diagnostic
+
+	file    *file
+	library *Library
+}
+
+// IsSkill tells a skill from a command.
+func (t *Template) IsSkill() bool { return t.Dir != "" }
+
+// Granted reports whether its snippets may go to the gate, and its allowed-tools and its model have effect.
+// Trust records hold digests of these sentences, so rewording one makes every user's trust lapse.
+func (t *Template) Granted() bool {
+	var asks []string
+	if len(t.Allow) > 0 {
+		asks = append(asks, fmt.Sprintf("/%s, when you type it, approves these calls in advance: %s", t.Name, strings.Join(t.Allow, ", ")))
+	}
+	for _, model := range t.Models {
+		if provider.StartsServer(model) {
+			asks = append(asks, fmt.Sprintf("/%s starts llama-server outside the sandbox, and downloads the model if need be: %s", t.Name, model))
+		}
+	}
+	for _, p := range divide(t.Text) {
+		if p.isShell {
+			asks = append(asks, fmt.Sprintf("/%s, when you type it, runs this if your rules let it: %s", t.Name, p.text))
+		}
+	}
+	switch {
+	case len(asks) > 0 && t.Source == agent.Project:
+		return t.library.options.Trusts(t.Path, asks...)
+	case t.Source == agent.Plugin:
+		return t.file.plugin.Grants(asks...)
+	}
+	return true
+}
+
+// A shelf is a place that may hold skills, or else commands.
+type shelf struct {
+	root
+	place  string
+	skills bool
+}
+
+// shelves returns them from the highest precedence down. At each level, skills come first.
+func (l *Library) shelves(withCommands bool) []shelf {
+	var all []shelf
+	add := func(r root, skills, commands, openCodeCommands []string) {
+		for _, place := range skills {
+			all = append(all, shelf{r, place, true})
+		}
+		for i, place := range slices.Concat(commands, openCodeCommands) {
+			if r.countsFromOne = i >= len(commands); withCommands {
+				all = append(all, shelf{r, place, false})
+			}
+		}
+	}
+	paths := l.options.Paths
+	in := func(dirs []string, folders ...string) (places []string) {
+		for _, folder := range folders {
+			for _, dir := range dirs {
+				if dir != "" {
+					places = append(places, filepath.Join(dir, folder))
+				}
+			}
+		}
+		return places
+	}
+	if paths.Project != "" {
+		// The user's folders stay the user's when the project holds them too.
+		dirs := slices.DeleteFunc(paths.Folders(), func(dir string) bool { return dir == paths.Home })
+		add(root{source: agent.Project}, in(dirs, ".cadre/skills", ".claude/skills", ".agents/skills"),
+			in(dirs, ".cadre/commands", ".claude/commands"), in(dirs, ".opencode/command", ".opencode/commands"))
+	}
+	own, home := []string{paths.CadreHome}, []string{paths.Home}
+	add(root{source: agent.User}, append(in(own, "skills"), in(home, ".claude/skills", ".agents/skills")...),
+		append(in(own, "commands"), in(home, ".claude/commands")...), in(home, ".config/opencode/command", ".config/opencode/commands"))
+	for _, p := range l.plugins {
+		add(root{source: agent.Plugin, plugin: p}, p.Skills, p.Commands, nil)
+	}
+	return all
+}
+
+// templateFiles yields the files in order of precedence, and then any others at the extra
+// places that Lint is given. It looks no further than its caller does.
+func (l *Library) templateFiles(withCommands bool, extra ...string) iter.Seq[*file] {
+	return func(yield func(*file) bool) {
+		f := finder{seen: map[string]bool{}}
+		shelves := l.shelves(withCommands)
+		for _, place := range extra {
+			shelves = append(shelves, shelf{root{source: agent.CLI}, strings.TrimSuffix(place, skillFile), isSkillPlace(place)})
+		}
+		for _, s := range shelves {
+			s.configDir, f.budget = s.place, maxEntries
+			if top := (&file{root: &s.root, path: s.place}); s.skills {
+				if _, err := os.Lstat(s.place); err == nil && top.follow() && !f.walkSkills(top, maxSkillDepth, yield) {
+					return
+				}
+				continue
+			}
+			for _, found := range f.level(func() { f.find(s.root, s.place) }) {
+				if strings.EqualFold(path.Ext(found.rel), ".md") && !yield(found) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// walkSkills yields the skill that a folder is, or those below it, and reports whether to go on.
+func (f *finder) walkSkills(dir *file, depth int, yield func(*file) bool) bool {
+	if f.budget--; f.seen[dir.target] || f.budget < 0 {
+		return true
+	}
+	f.seen[dir.target] = true
+	for _, name := range []string{skillFile, "skill.md"} {
+		if info, err := os.Lstat(filepath.Join(dir.target, name)); err == nil && (depth < maxSkillDepth || dir.source == agent.Plugin || dir.source == agent.CLI) {
+			found := &file{root: dir.root, path: filepath.Join(dir.path, name), target: filepath.Join(dir.target, name), skillDir: dir.target}
+			if info.Mode()&fs.ModeSymlink != 0 {
+				found.follow()
+			}
+			return yield(found)
+		}
+	}
+	entries, _ := os.ReadDir(dir.target) // a folder that cannot be listed holds nothing that could be used
+	for _, entry := range entries {
+		if below, isDir := dir.below(entry); isDir && depth > 0 && !f.walkSkills(below, depth-1, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// templateName returns the name that a file's place gives it: a skill's folder, or a command's path.
+func (f *file) templateName() string {
+	name := strings.ReplaceAll(strings.TrimSuffix(f.rel, path.Ext(f.rel)), "/", ":")
+	switch {
+	case f.plugin != nil && f.skillDir == f.plugin.Dir:
+		name = f.plugin.Name
+	case f.skillDir != "":
+		name = filepath.Base(filepath.Dir(f.path))
+	}
+	if f.plugin != nil {
+		name = f.plugin.Name + ":" + name
+	}
+	return strings.ReplaceAll(name, " ", "-")
+}
+
+func (l *Library) read(f *file) *Template {
+	text := document.Read(f.path)
+	t := &Template{Name: f.templateName(), Source: f.source, Path: f.path, Dir: f.skillDir, file: f, library: l}
+	t.Template = dialect.ReadTemplate(text, t.IsSkill(), f.countsFromOne)
+	if t.Err, t.Diagnostics = text.Err(), text.Diagnostics; !text.Missing() {
+		if d := f.leak(l.options, t.Name, t.Bare); d != nil {
+			t.Template, t.Err, t.Diagnostics = dialect.Template{}, *d, []diag.Diagnostic{*d}
+		}
+	}
+	return t
+}
+
+// unshadowed yields the templates that no other shadows, refused ones too. It reads each only as it comes to it.
+func (l *Library) unshadowed(withCommands bool) iter.Seq[*Template] {
+	return func(yield func(*Template) bool) {
+		taken := map[string]bool{}
+		for f := range l.templateFiles(withCommands) {
+			key := nameKey(f.templateName())
+			if !taken[key] && !yield(l.read(f)) {
+				return
+			}
+			taken[key] = true
+		}
+	}
+}
+
+// Skills yields the skills in order of precedence, refused ones too.
+func (l *Library) Skills() iter.Seq[*Template] { return l.unshadowed(false) }
+
+// Commands is Skills with the commands among them.
+func (l *Library) Commands() iter.Seq[*Template] { return l.unshadowed(true) }
+
+// Skill returns the skill of a name, which may have been refused, or nil.
+func (l *Library) Skill(name string) *Template { return l.find(name, false) }
+
+// Command is Skill for a name that may be a command's too.
+func (l *Library) Command(name string) *Template { return l.find(name, true) }
+
+// find takes a whole name, else the end of one, else the name that a skill gives itself.
+func (l *Library) find(name string, withCommands bool) *Template {
+	key := nameKey(strings.ReplaceAll(name, "/", ":"))
+	var near *file
+	var skills []*file
+	for f := range l.templateFiles(withCommands) {
+		switch whole := nameKey(f.templateName()); {
+		case whole == key:
+			return l.read(f)
+		case strings.HasSuffix(whole, ":"+key):
+			near = cmp.Or(near, f)
+		case f.skillDir != "":
+			skills = append(skills, f)
+		}
+	}
+	if near != nil {
+		return l.read(near)
+	}
+	for _, f := range skills {
+		if t := l.read(f); t.Label != "" && (nameKey(t.Label) == key || f.plugin != nil && nameKey(f.plugin.Name+":"+t.Label) == key) {
+			return t
+		}
+	}
+	return nil
+}
+
+// Folders returns the resolved folders, outside the project's own, that hold the files of skills: the user's, the plugins', and
+// those of a plugin to which the given texts, or its skills, point. A project's links add none.
+func (l *Library) Folders(texts ...string) (folders []string) {
+	for f := range l.templateFiles(false) {
+		switch {
+		case f.source == agent.Project:
+		case fsutil.Within(f.configDir, f.skillDir) && (f.plugin == nil || f.configDir != f.plugin.Dir):
+			folders = append(folders, f.configDir)
+		case f.source == agent.User || fsutil.Within(f.plugin.Dir, f.skillDir):
+			folders = append(folders, f.skillDir)
+		}
+		if f.plugin != nil {
+			texts = append(texts, fill(l.read(f).Text, f.plugin.variables().lookup))
+		}
+	}
+	for _, p := range l.plugins {
+		for _, text := range texts {
+			for _, after := range strings.Split(text, p.Dir)[1:] {
+				name := strings.TrimLeft(after, `"/`)
+				name = name[:strings.IndexAny(name+"/", "/\"'`) \n")]
+				if info, err := os.Lstat(filepath.Join(p.Dir, name)); err == nil && info.IsDir() && name != "" && name[0] != '.' {
+					folders = append(folders, filepath.Join(p.Dir, name))
+				}
+			}
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
