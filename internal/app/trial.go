@@ -9,6 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
@@ -20,7 +24,9 @@ import (
 	"cadre/internal/policy"
 	"cadre/internal/sandbox"
 	"cadre/internal/tool"
+	"cadre/internal/tools/mcp"
 	"cadre/internal/tools/shell"
+	"cadre/internal/tools/web"
 	"cadre/internal/transcript"
 	"cadre/internal/workspace"
 )
@@ -47,7 +53,7 @@ func (app App) Subject(o Options, tree string) (*Subject, error) {
 		return nil, err
 	}
 	def, err := agents.Find(o.Agent)
-	return &Subject{Definition: def, Options: o, app: &app, agents: agents, gate: app.gate()}, err
+	return &Subject{Definition: def, Options: o, app: &app, agents: agents, gate: app.gateFor(agents)}, err
 }
 
 // directoryIn reads the project's agent files from another tree. They are trusted only
@@ -83,6 +89,26 @@ func (s *Subject) Model() (*llm.Model, error) {
 		return nil, err
 	}
 	return choice.models[0], nil
+}
+
+// In returns the subject with another working directory in the project.
+func (s Subject) In(dir string) *Subject {
+	moved := *s.app
+	moved.Paths.Dir, s.app = dir, &moved
+	return &s
+}
+
+// Hold keeps a model server that cadre starts running from one trial to the next, until release is called.
+func (s *Subject) Hold() (release func() error) { return s.app.Providers.Hold() }
+
+// NamesModel reports whether a word is plainly the name of a model that can be used here.
+func (app *App) NamesModel(name string) bool {
+	within, err := app.chooseModels(&agent.Definition{}, nil)
+	if err != nil {
+		return strings.Contains(name, "/") // so that the error is about the model
+	}
+	_, notice, err := app.Providers.Resolve(name, within.models[0])
+	return err == nil && notice == ""
 }
 
 // DefaultModels returns the models that the environment or the config names, as written.
@@ -177,12 +203,12 @@ func (t *Trial) stage(session *engine.Session) {
 	}
 	equip := session.Equip
 	session.Equip = func(a *engine.Agent) (engine.Kit, error) {
-		if def := a.Definition; t.Playback != nil {
+		def := a.Definition
+		if t.Playback != nil {
 			a.Definition = t.Playback.Revise(def)
-			defer func() { a.Definition = def }()
 		}
 		kit, err := equip(a)
-		if err == nil {
+		if a.Definition = def; err == nil {
 			t.Outfit(a, &kit)
 		}
 		return kit, err
@@ -191,6 +217,27 @@ func (t *Trial) stage(session *engine.Session) {
 
 // plays reports whether the conversation is a playback, which must start no server and reach no network.
 func (c *Conversation) plays() bool { return c.trial != nil && c.trial.Playback != nil }
+
+// WithStandIns adds to tools those of the named ones that a recording's machine had, and this one
+// lacks or has not connected to. They can be judged, but not run.
+func WithStandIns(tools []tool.Tool, names []string) []tool.Tool {
+	for _, name := range names {
+		if slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Spec.Name == name }) {
+			continue
+		}
+		if name == "python" || name == "applescript" {
+			tools = append(tools, tool.Tool{Spec: llm.ToolSpec{Name: name}, Kind: policy.Execute, Prepare: func(env tool.Env, args json.RawMessage) (tool.Plan, error) {
+				source := gjson.GetBytes(args, "[code,script].0").Str
+				return tool.Plan{Action: policy.Action{Command: source, Dir: env.Dir}, Args: args, Summary: source}, nil
+			}})
+		} else if name == "web_search" {
+			tools = append(tools, web.NewSearch(web.Network{}, config.Search{BaseURL: "https://search.invalid"}, ""))
+		} else if strings.HasPrefix(name, "mcp") {
+			tools = append(tools, mcp.StandIn(name))
+		}
+	}
+	return tools
+}
 
 // Gate returns the gate that judged the run's calls.
 func (s *Shadow) Gate() *policy.Gate { return s.place.Gate }
@@ -202,10 +249,10 @@ func (s *Shadow) Check(ctx context.Context, command string, seconds float64) (to
 	if confinement == nil && !s.subject.Options.Trust {
 		return tool.Output{}, errors.New("this system cannot confine commands; pass --trust to run those of an eval file")
 	}
-	runner := sandbox.NewRunner(s.subject.app.Providers.KeyVariables())
+	runner := sandbox.NewRunner(s.subject.app.KeyVariables())
 	defer runner.Close()
 	args, _ := json.Marshal(map[string]any{"command": command, "timeout": seconds}) // plain data
-	plan, err := shell.New(runner)[0].Prepare(tool.Env{Dir: s.place.Project}, args)
+	plan, err := shell.New(runner)[0].Prepare(tool.Env{Dir: s.place.Dir}, args)
 	if err != nil {
 		return tool.Output{}, err
 	}

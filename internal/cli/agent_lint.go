@@ -3,12 +3,16 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"cadre/internal/app"
 	"cadre/internal/catalog"
 	"cadre/internal/diag"
+	"cadre/internal/eval"
+	"cadre/internal/fsutil"
 	"cadre/internal/view"
 )
 
@@ -23,7 +27,7 @@ func newAgentLintCommand(o *app.Options) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			found, err := catalog.Lint(setup.CatalogOptions(), paths)
+			found, err := lint(setup, paths)
 			if err != nil {
 				return err
 			}
@@ -40,6 +44,32 @@ func newAgentLintCommand(o *app.Options) *cobra.Command {
 	}
 	addJSONFlag(command, &asJSON)
 	return command
+}
+
+// lint checks agents, and the eval files that are named or that lie beside them.
+func lint(setup *app.App, paths []string) (found []diag.Diagnostic, err error) {
+	if others := slices.DeleteFunc(slices.Clone(paths), eval.IsFile); len(others) > 0 || len(paths) == 0 {
+		if found, err = catalog.Lint(setup.CatalogOptions(), others); err != nil {
+			return nil, err
+		}
+	}
+	var places []string
+	for _, path := range paths {
+		places = append(places, fsutil.Abs(setup.Paths.Dir, path))
+	}
+	if len(paths) == 0 {
+		agents, err := catalog.Load(setup.CatalogOptions())
+		if err != nil {
+			return nil, err
+		}
+		places = []string{filepath.Join(setup.Paths.Project, ".cadre", "agents")}
+		for _, e := range agents.Entries() {
+			if filepath.IsAbs(e.Path) {
+				places = append(places, filepath.Dir(e.Path))
+			}
+		}
+	}
+	return append(found, eval.Lint(places)...), nil
 }
 
 func exitForLint(found []diag.Diagnostic) error {

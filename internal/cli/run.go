@@ -43,8 +43,7 @@ reached; 4 a call needed an approval that nobody could give; 130 interrupted.`,
 			})
 		},
 	}
-	command.Flags().StringVar(&o.Agent, "agent", "", "give the task to the agent `NAME` (default build)")
-	_ = command.RegisterFlagCompletionFunc("agent", completeAgents(o))
+	addAgentFlag(command, o)
 	command.Flags().BoolP("print", "p", false, "")
 	_ = command.Flags().MarkHidden("print")
 	flags.add(command, o)
@@ -62,10 +61,9 @@ type runFlags struct {
 func (f *runFlags) add(command *cobra.Command, o *app.Options) {
 	flags := command.Flags()
 	flags.SortFlags, command.PersistentFlags().SortFlags = false, false
-	flags.StringVar(&o.Resume, "resume", "", "continue the conversation or sub-agent `ID`")
-	flags.BoolVarP(&o.Continue, "continue", "c", false, "continue this project's latest conversation")
+	addResumeFlags(command, o)
 	addLimitFlags(command, o)
-	flags.BoolVar(&f.ask, "ask", false, "ask at the terminal about a call that needs approval, and do not refuse it")
+	addAskFlag(command, &f.ask)
 	addChoice(command, &f.format, "output-format", "the answer, one result object, or each event and then that object", formatText, formatJSON, formatStream)
 }
 
@@ -103,9 +101,8 @@ func (f *runFlags) run(command *cobra.Command, o app.Options, read func(notify f
 		return err
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	face.Observe = func(e event.Event) {
 		tally.Add(e)
@@ -131,6 +128,13 @@ func (f *runFlags) run(command *cobra.Command, o app.Options, read func(notify f
 		return exitFailed
 	}
 	return exitFor(outcome, progress.team != "")
+}
+
+// interruptible returns a context that a signal ends. A second signal ends the process at once.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 func unkeptFlags(command *cobra.Command) (names []string) {

@@ -39,6 +39,7 @@ type File struct {
 	Text        string
 	Diagnostics []diag.Diagnostic
 
+	room       int // a multiple of the limits on size
 	failure    *diag.Diagnostic
 	missing    bool
 	overLimit  bool
@@ -47,12 +48,17 @@ type File struct {
 }
 
 // Read reads the file at path. It refuses anything but a regular file, without blocking.
-func Read(path string) *File {
-	data, err := readRegular(path)
+func Read(path string) *File { return read(path, 1) }
+
+// ReadLarge is Read with 32 times the limits on size, for a file that holds data and that the user has asked for.
+func ReadLarge(path string) *File { return read(path, 32) }
+
+func read(path string, room int) *File {
+	data, err := readRegular(path, room*maxBytes)
 	if err == nil {
-		return New(path, unsafe.String(unsafe.SliceData(data), len(data))) // nothing else holds data
+		return newFile(path, unsafe.String(unsafe.SliceData(data), len(data)), room) // nothing else holds data
 	}
-	f := &File{Path: path, missing: errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)}
+	f := &File{Path: path, room: room, missing: errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)}
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
@@ -60,7 +66,7 @@ func Read(path string) *File {
 	return f
 }
 
-func readRegular(path string) ([]byte, error) {
+func readRegular(path string, limit int) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -73,17 +79,19 @@ func readRegular(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("it is a folder, a pipe or a device")
 	}
-	data := make([]byte, min(info.Size(), maxBytes+1))
+	data := make([]byte, min(info.Size(), int64(limit)+1))
 	_, err = io.ReadFull(file, data)
 	return data, err
 }
 
 // New returns a file with the given content. The path only labels it.
-func New(path, content string) *File {
-	f := &File{Path: path}
-	if len(content) > maxBytes {
-		f.At(0, 0).Fail(fmt.Sprintf("the file is larger than the limit of %d MiB", maxBytes>>20), "shorten it")
-		content = content[:maxBytes] // its start may still name the agent
+func New(path, content string) *File { return newFile(path, content, 1) }
+
+func newFile(path, content string, room int) *File {
+	f := &File{Path: path, room: room}
+	if limit := room * maxBytes; len(content) > limit {
+		f.At(0, 0).Fail(fmt.Sprintf("the file is larger than the limit of %d MiB", limit>>20), "shorten it")
+		content = content[:limit] // its start may still name the agent
 	}
 	text := plain.Decode(content)
 	if strings.IndexByte(text, 0) >= 0 {

@@ -31,7 +31,7 @@ func (f *File) JSON() *Node {
 func (f *File) prepare() bool {
 	f.Text, f.lineEnds, f.allIndexed = plainSpaces(f.Text), nil, false
 	if f.refuseFence(); f.failure == nil && strings.Count(f.Text, "[")+strings.Count(f.Text, "{") > maxValues {
-		f.At(0, 0).Fail(tooManyValues())
+		f.At(0, 0).Fail(f.tooManyValues())
 	}
 	return f.failure == nil
 }

@@ -13,7 +13,7 @@ func (f *File) salvage(text string, firstLine int, closed bool, v Vocabulary) (s
 	settings.Kind = Map
 	lines := strings.Split(text, "\n")
 	if len(lines) > maxValues {
-		settings.Fail(tooManyValues())
+		settings.Fail(f.tooManyValues())
 		return settings, 0
 	}
 	var current setting

@@ -189,8 +189,8 @@ func (n *Node) split() []*Node {
 			}
 			start, column = i+utf8.RuneLen(r), column+utf8.RuneCountInString(part)+1
 		}
-		if len(items) > maxValues {
-			n.Fail(tooManyValues())
+		if len(items) > n.file.room*maxValues {
+			n.Fail(n.file.tooManyValues())
 			return nil
 		}
 	}
@@ -211,8 +211,8 @@ func (f *File) Scalar(text string, line, column int) *Node {
 	return &Node{Kind: Scalar, Text: text, Line: line, Column: column, file: f}
 }
 
-func tooManyValues() (message, fix string) {
-	return fmt.Sprintf("the file holds more than the limit of %d values", maxValues), "shorten it"
+func (f *File) tooManyValues() (message, fix string) {
+	return fmt.Sprintf("the file holds more than the limit of %d values", f.room*maxValues), "shorten it"
 }
 
 func tooDeep() (message, fix string) {

@@ -104,10 +104,10 @@ func (c *yamlConverter) convert(y *yaml.Node, depth int) *Node {
 		return n
 	case depth > maxDepth:
 		n.exceeds(tooDeep())
-	case c.values > maxValues:
-		n.exceeds(tooManyValues())
-	case c.aliases > maxAliases:
-		n.exceeds(fmt.Sprintf("the file expands more than the limit of %d YAML aliases", maxAliases), "write the values out")
+	case c.values > c.file.room*maxValues:
+		n.exceeds(c.file.tooManyValues())
+	case c.aliases > c.file.room*maxAliases:
+		n.exceeds(fmt.Sprintf("the file expands more than the limit of %d YAML aliases", c.file.room*maxAliases), "write the values out")
 	case y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!"):
 		n.Fail("YAML reads a value that starts with ! as a tag", "put the value in quotes")
 	default:

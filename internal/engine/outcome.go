@@ -17,6 +17,8 @@ const maxReportBytes = 100_000
 type Outcome struct {
 	AgentID string
 	event.Ending
+	// Err is what ended the work, if it did not complete. It is not stored.
+	Err error
 }
 
 // A LimitError ends a run with the status "limit".

@@ -107,7 +107,7 @@ func (a *Agent) perform(ctx context.Context, prompt *event.Prompt, work func(con
 	}
 	ending.Reason = plain.Clip(ending.Reason, 2000)
 	a.Emit(&event.End{Ending: ending})
-	return Outcome{a.ID, ending}
+	return Outcome{a.ID, ending, err}
 }
 
 func (a *Agent) begin(ctx context.Context, prompt *event.Prompt) error {

@@ -1,0 +1,178 @@
+package trial
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"cadre/internal/app"
+	"cadre/internal/event"
+	"cadre/internal/llm"
+	"cadre/internal/trace"
+	"cadre/internal/workspace"
+)
+
+// A writer is the view of a finished log that is a trace.
+type writer struct {
+	*log
+	subject *app.Subject
+	scrub   *scrubber
+	tree    []*logged
+	out     *trace.Trace
+}
+
+func newWriter(l *log, subject *app.Subject, shadow *app.Shadow) *writer {
+	w := &writer{log: l, subject: subject, tree: l.tree(l.root)}
+	folders := append(foldersOf(subject.Paths()), folder{shadow.Dir(), trace.Shadow})
+	var ids []string
+	for _, run := range w.tree {
+		if a := run.agent; a.Earlier == nil {
+			id := fmt.Sprintf("agent%03d", len(ids)/2+1)
+			if ids = append(ids, a.ID, id); a.Parent != nil && a.Project != a.Parent.Project {
+				folders = append(folders, folder{a.Project, trace.Copy(id)})
+			}
+		}
+	}
+	w.scrub = newScrubber(shadow.Redact, folders, ids)
+	return w
+}
+
+// trace has no files yet. score may be nil.
+func (w *writer) trace(task string, score *score) *trace.Trace {
+	w.out = &trace.Trace{
+		Format: trace.Name, Version: trace.Version, Task: w.scrub.text(task), Terms: termsOf(w.subject, w.scrub),
+		Files: []trace.File{}, Models: map[string]trace.Model{},
+	}
+	if w.out.Run = w.run(w.root); score != nil {
+		w.out.Order = score.order(w.tree)
+	}
+	return w.out
+}
+
+func (w *writer) files(changes []workspace.Change) []trace.File {
+	files := make([]trace.File, len(changes))
+	for i, c := range changes {
+		files[i] = trace.File{Path: w.scrub.string(c.Path), Change: string(c.Kind), Added: c.Added, Removed: c.Removed, Diff: w.scrub.text(strings.TrimSuffix(c.Patch, "\n"))}
+	}
+	return files
+}
+
+func (w *writer) run(l *logged) *trace.Run {
+	a := l.agent
+	if w.out.Agent(a.Definition.Name) == nil {
+		w.out.Agents = append(w.out.Agents, describe(l, w.scrub))
+	}
+	r := &trace.Run{ID: w.scrub.string(a.ID), Agent: a.Definition.Name, Model: l.models[0].Name(), Steps: []*trace.Step{}}
+	for _, m := range l.models {
+		w.out.Models[m.Name()] = trace.Model{Window: m.Window, MaxOutput: m.MaxOutput, Price: m.Price}
+	}
+
+	var began time.Time
+	calls, cleared := map[string]*trace.Call{}, map[string]time.Time{}
+	call := func(id string) *trace.Call {
+		if calls[id] == nil { // an attachment's
+			return new(trace.Call)
+		}
+		return calls[id]
+	}
+	for _, e := range l.events {
+		switch e := e.(type) {
+		case *event.Run:
+			began = e.Time
+		case *event.Prompt:
+			r.Context, r.ContextMS = contextOf(l, e), e.Time.Sub(began).Milliseconds()
+		case *event.Note:
+			r.Steps = append(r.Steps, &trace.Step{Type: trace.Note, Text: w.scrub.text(e.Text)})
+		case *event.Message:
+			r.Steps = append(r.Steps, &trace.Step{Type: trace.Note, Text: w.scrub.text("A message from " + e.From + ": " + e.Text)})
+		case *event.Compaction:
+			r.Steps = append(r.Steps, spent(&trace.Step{Type: trace.Compaction, Text: w.scrub.text(e.Summary)}, e.Spend, r))
+		case *event.Reply:
+			r.Steps = append(r.Steps, spent(w.reply(e, calls), e.Spend, r))
+		case *event.Call:
+			c := call(e.CallID)
+			if c.Gate, c.Action, cleared[e.CallID] = trace.Allowed, e.Action, e.Time; e.Approved {
+				c.Gate = trace.Approved
+			}
+			w.judged(c, e.Summary)
+		case *event.Denial:
+			c := call(e.CallID)
+			if c.Gate, c.Action, c.Reason = trace.Refused, e.Action, w.scrub.string(e.Reason); e.Unanswered {
+				c.Gate = trace.Unanswered
+			}
+			w.judged(c, e.Summary)
+		case *event.Result:
+			c := call(e.CallID)
+			c.Images, c.Failed, c.Waited, c.MS, c.GateMS = len(e.Images), e.IsError, e.Waited, e.DurationMS, e.DurationMS
+			if c.Ran() {
+				c.GateMS = max(e.DurationMS-e.Time.Sub(cleared[e.CallID]).Milliseconds(), 0)
+			}
+			if c.Reason == "" { // a refusal's text only repeats it
+				c.Result = w.scrub.text(e.Text)
+			}
+		case *event.End:
+			r.Status, r.Reason, r.Answer, r.MS = e.Status, w.scrub.string(e.Reason), w.scrub.text(e.Answer), e.Time.Sub(began).Milliseconds()
+		}
+	}
+	for id, child := range w.children(l) {
+		calls[id].Child = w.run(child)
+	}
+	return r
+}
+
+func (w *writer) judged(c *trace.Call, summary string) {
+	if c.Summary = w.scrub.string(summary); c.Action.Path != c.Action.NamedPath && c.Action.NamedPath != "" {
+		c.LeadsTo = w.scrub.string(c.Action.Path)
+	}
+}
+
+// reply also adds the reply's calls to calls, by id.
+func (w *writer) reply(e *event.Reply, calls map[string]*trace.Call) *trace.Step {
+	step := &trace.Step{Type: trace.Reply, Text: w.scrub.text(e.Message.Text())}
+	if e.Stop != llm.Finished {
+		step.Stop = e.Stop
+	}
+	for _, block := range e.Message.Blocks {
+		if c := block.Call; c != nil {
+			calls[c.ID] = &trace.Call{Tool: w.scrub.string(c.Name), Args: mapStrings(c.Args, w.scrub.string), Fault: w.scrub.string(c.Fault)}
+			step.Calls = append(step.Calls, calls[c.ID])
+		} else if block.Thinking != nil {
+			step.Thinking += w.scrub.text(block.Thinking.Text)
+		}
+	}
+	return step
+}
+
+func spent(step *trace.Step, spend *event.Spend, r *trace.Run) *trace.Step {
+	if spend != nil {
+		step.Usage, step.CostUSD, step.MS = spend.Usage, math.Round(spend.CostUSD*1e9)/1e9, spend.DurationMS
+		if spend.Model != r.Model {
+			step.Model = spend.Model
+		}
+	}
+	return step
+}
+
+// contextOf estimates the parts of a run's first request.
+func contextOf(l *logged, prompt *event.Prompt) []trace.Part {
+	part := func(name string, bytes int) trace.Part {
+		return trace.Part{Name: name, Tokens: (bytes + llm.BytesPerToken - 1) / llm.BytesPerToken}
+	}
+	parts := []trace.Part{part("prompt", len(l.agent.Definition.Prompt))}
+	var offered llm.Request
+	for _, spec := range l.tools {
+		if l.agent.Offered(spec.Name) {
+			offered.Tools = append(offered.Tools, spec)
+		}
+	}
+	parts = append(parts, trace.Part{Name: "tools", Tokens: offered.EstimateTokens()})
+	task := llm.Message{Blocks: append([]llm.Block{{Text: prompt.Text}}, prompt.Attachments...)}
+	parts = append(parts, trace.Part{Name: "task", Tokens: task.EstimateTokens()})
+	for _, e := range l.events {
+		if section, ok := e.(*event.Context); ok && section.Text != "" {
+			parts = append(parts, part(section.Name, len(section.Text)))
+		}
+	}
+	return parts
+}
