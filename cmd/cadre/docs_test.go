@@ -18,7 +18,7 @@ import (
 func TestDocExamples(t *testing.T) {
 	t.Parallel()
 	block := regexp.MustCompile("(?s)(?:`(\\.cadre/\\S+)`:\n\n)?```(\\w+)\n(.*?)```")
-	for _, page := range []string{"README.md", "docs/agents.md", "docs/delegation.md", "docs/configuration.md"} {
+	for _, page := range []string{"README.md", "docs/agents.md", "docs/delegation.md", "docs/plugins.md", "docs/configuration.md"} {
 		t.Run(page, func(t *testing.T) {
 			server := scripted.Start(scripted.Script{Conversations: []scripted.Conversation{
 				{When: "JSON Schema", Replies: []scripted.Reply{{Text: `{"risk": "low"}`, Times: -1}}},

@@ -36,7 +36,7 @@ func ThisBuild() Build {
 
 func (b Build) String() string {
 	if b.Commit == "" {
-		return b.Version + " (built outside git)"
+		return b.Version + " (commit unknown)"
 	}
 	return fmt.Sprintf("%s (commit %.12s, %s)", b.Version, b.Commit, b.Date)
 }

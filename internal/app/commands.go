@@ -63,8 +63,11 @@ func invoked(library *catalog.Library, prompt string) (*invocation, error) {
 	}
 	name := rest[:strings.IndexFunc(rest+" ", unicode.IsSpace)]
 	_, noPath := os.Lstat("/" + name)
+	if noPath == nil && strings.Contains(name, "/") {
+		return nil, nil
+	}
 	switch t := library.Command(name); {
-	case t == nil && (noPath == nil || strings.ContainsAny(name, `/\.*`)), noPath == nil && strings.Contains(name, "/"):
+	case t == nil && (noPath == nil || strings.ContainsAny(name, `/\.*`)):
 		return nil, nil
 	case t == nil:
 		return nil, unknownCommand(library, name, name == rest)

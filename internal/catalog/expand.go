@@ -187,13 +187,13 @@ func divide(text string) (pieces []piece) {
 	for i := 0; i < len(text); i++ {
 		opening, closing := "!`", "`"
 		if text[i] == '`' {
-			opening, closing = "```!\n", "\n```"
+			opening, closing = "```!", "```"
 		}
 		if !strings.HasPrefix(text[i:], opening) || i > 0 && !strings.ContainsAny(text[i-1:i], " \t\n") {
 			continue
 		}
 		if command, _, closed := strings.Cut(text[i+len(opening):], closing); closed && strings.TrimSpace(command) != "" && (closing != "`" || !strings.Contains(command, "\n")) {
-			pieces = append(pieces, piece{text[start:i], false}, piece{command, true})
+			pieces = append(pieces, piece{text[start:i], false}, piece{strings.TrimSpace(command), true})
 			start = i + len(opening) + len(command) + len(closing)
 			i = start - 1
 		}

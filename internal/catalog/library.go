@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog/dialect"
@@ -215,35 +215,44 @@ func (l *Library) Skills() iter.Seq[*Template] { return l.unshadowed(false) }
 func (l *Library) Commands() iter.Seq[*Template] { return l.unshadowed(true) }
 
 // Skill returns the skill of a name, which may have been refused, or nil.
-func (l *Library) Skill(name string) *Template { return l.find(name, false) }
+func (l *Library) Skill(name string) *Template { return l.skill(name) }
 
 // Command is Skill for a name that may be a command's too.
-func (l *Library) Command(name string) *Template { return l.find(name, true) }
+func (l *Library) Command(name string) *Template { return l.search(true)(name) }
 
-// find takes a whole name, else the end of one, else the name that a skill gives itself.
-func (l *Library) find(name string, withCommands bool) *Template {
-	key := nameKey(strings.ReplaceAll(name, "/", ":"))
-	var near *file
-	var skills []*file
-	for f := range l.templateFiles(withCommands) {
-		switch whole := nameKey(f.templateName()); {
-		case whole == key:
-			return l.read(f)
-		case strings.HasSuffix(whole, ":"+key):
-			near = cmp.Or(near, f)
-		case f.skillDir != "":
-			skills = append(skills, f)
+// search returns a function that takes a whole name, else the last part of one, else the name that
+// a skill gives itself. It lists the folders at its first call, and reads every skill only for that last resort.
+func (l *Library) search(withCommands bool) func(name string) *Template {
+	files := sync.OnceValue(func() []*file { return slices.Collect(l.templateFiles(withCommands)) })
+	index := func(nameOf func(*file) string) func() map[string]*file {
+		return sync.OnceValue(func() map[string]*file {
+			byName := map[string]*file{}
+			for _, f := range slices.Backward(files()) {
+				byName[nameKey(nameOf(f))] = f
+			}
+			delete(byName, "")
+			return byName
+		})
+	}
+	label := func(f *file) string {
+		if f.skillDir == "" {
+			return ""
 		}
+		return l.read(f).Label
 	}
-	if near != nil {
-		return l.read(near)
+	indexes := []func() map[string]*file{
+		index((*file).templateName),
+		index(func(f *file) string { name := f.templateName(); return name[strings.LastIndex(name, ":")+1:] }),
+		index(label),
 	}
-	for _, f := range skills {
-		if t := l.read(f); t.Label != "" && (nameKey(t.Label) == key || f.plugin != nil && nameKey(f.plugin.Name+":"+t.Label) == key) {
-			return t
+	return func(name string) *Template {
+		for _, byName := range indexes {
+			if f := byName()[nameKey(strings.ReplaceAll(name, "/", ":"))]; f != nil {
+				return l.read(f)
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // Folders returns the resolved folders, outside the project's own, that hold the files of skills: the user's, the plugins', and

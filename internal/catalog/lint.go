@@ -3,12 +3,14 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"cadre/internal/agent"
+	"cadre/internal/catalog/dialect"
 	"cadre/internal/diag"
 	"cadre/internal/fsutil"
 	"cadre/internal/policy"
@@ -44,6 +46,14 @@ func Lint(o Options, paths []string) ([]diag.Diagnostic, error) {
 	templates := slices.DeleteFunc(slices.Collect(c.templateFiles(true, slices.DeleteFunc(slices.Clone(places), func(place string) bool { return !holdsTemplates(place) })...)),
 		func(f *file) bool { return !wanted(f) })
 	found = append(found, c.lintTemplates(templates)...)
+	for _, s := range c.shelves(false) {
+		loose, _ := fs.Glob(os.DirFS(s.place), "*.md") // the pattern is valid
+		for _, name := range loose {
+			if path := filepath.Join(s.place, name); s.plugin == nil && dialect.IsAgentFile(name) && isNamed(path) {
+				found = append(found, diag.Diagnostic{Path: path}.Saying(diag.Warning, "this file is not read, because a skill is a folder", "move it to NAME/"+skillFile))
+			}
+		}
+	}
 	for _, p := range c.plugins {
 		found = append(found, slices.DeleteFunc(p.Diagnostics(), func(d diag.Diagnostic) bool { return !isNamed(d.Path) })...)
 	}

@@ -20,6 +20,7 @@ import (
 type Library struct {
 	options Options
 	plugins []*loadedPlugin
+	skill   func(name string) *Template
 }
 
 type loadedPlugin struct {
@@ -40,6 +41,7 @@ func OpenLibrary(o Options) (*Library, error) {
 		return nil, err
 	}
 	l := &Library{options: o}
+	l.skill = l.search(false)
 	for _, found := range plugins {
 		p := &loadedPlugin{Plugin: found}
 		if p.root, p.child = dialect.ReadPlugin(p.Name, p.Hooks, p.Servers); p.Err() != nil {

@@ -176,7 +176,7 @@ func readName(n *document.Node) string {
 // isName reports whether a name is fit for a folder, and to stand before a colon.
 func isName(name string) bool {
 	odd := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("._-", r)
 	}
 	return filepath.IsLocal(name) && len(name) <= 128 && !strings.ContainsAny(name[:1], ".-") && !strings.ContainsFunc(name, odd)
 }

@@ -18,10 +18,10 @@ const privateInHome = `
 	.local/share/opencode/auth.json .config/github-copilot .copilot/config.json`
 
 // privateInCadreHome lists what stays private when the project lies in cadre's home.
-const privateInCadreHome = "config.yaml projects work"
+const privateInCadreHome = "config.yaml plugins projects work"
 
 // toolFolders lists where cadre and other tools keep their configuration and agents.
-const toolFolders = `.cadre .claude .claude-plugin .codeartsdoer .codebolt .coals .coalcode
+const toolFolders = `.cadre .agents .claude .claude-plugin .codeartsdoer .codebolt .coals .coalcode
 	.opencode .config/opencode .github/agents .copilot .gemini .codex .cursor`
 
 // toolFiles lists the other names whose change could make something run.

@@ -232,7 +232,7 @@ func (r *reader) readHookGroup(group *node, on agent.Hook) {
 				p.Command += " " + quoteWord(arg.Text)
 			}
 		}
-		if timeout := hook.Get("timeout"); timeout != nil {
+		if timeout := hook.Get("timeout"); timeout != nil && timeout.Kind != document.Null {
 			p.Timeout = timeout.Duration(time.Second)
 		}
 		const fix = `give it "type: command" and a command`

@@ -176,7 +176,12 @@ func ReadPlugin(name string, hooks, servers []*node) (root, child agent.Spec) {
 		}
 	}
 	for _, n := range servers {
-		r.readServers(n)
+		for _, entry := range n.Entries() {
+			scoped := *entry // Claude Code's name for it, which the plugin's hooks and rules use
+			scoped.Key = new(*entry.Key)
+			scoped.Key.Text = "plugin_" + name + "_" + entry.Key.Word()
+			r.readServer(&scoped)
+		}
 	}
 	return agent.Spec{Name: name, AddProcessors: forRoot, MCPServers: r.MCPServers, Tools: r.Tools}, child
 }
