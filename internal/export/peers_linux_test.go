@@ -78,7 +78,7 @@ func (p peer) delegate(calls map[string][]scripted.Call) map[string]gjson.Result
 	script.Conversations = append(script.Conversations, scripted.Conversation{When: "<<root>>", Replies: []scripted.Reply{{Calls: starts}, done}})
 	server := scripted.Start(script)
 	defer server.Close()
-	p.run(server.URL)
+	p.run(server.URL, "<<root>>")
 
 	requests := map[string]gjson.Result{}
 	for _, body := range server.Requests() {
@@ -104,19 +104,19 @@ func text(content gjson.Result) string {
 }
 
 // run starts the program with every question answered yes, so that only a denial stops a call.
-func (p peer) run(url string) {
+func (p peer) run(url string, task ...string) {
 	const model = "claude-sonnet-4-6"
 	home, modules := p.TempDir(), filepath.Join(os.Getenv("CADRE_TEST_PEERS"), "node_modules")
 	put(p, filepath.Join(home, ".claude.json"), fmt.Sprintf(`{"projects": {%q: {"hasTrustDialogAccepted": true}}}`, p.project))
 	put(p, filepath.Join(home, ".config/opencode/opencode.json"), fmt.Sprintf(
 		`{"autoupdate": false, "share": "disabled", "provider": {"anthropic": {"options": {"baseURL": "%s/v1", "apiKey": %q}}}}`, url, scripted.Key))
 	command := exec.CommandContext(p.Context(), filepath.Join(modules, "@anthropic-ai/claude-code-linux-x64/claude"),
-		"-p", "<<root>>", "--model", model, "--allowedTools", "Read,Write,Edit,Bash,Grep,Glob,Agent")
+		"--allowedTools", "Read,Write,Edit,Bash,Grep,Glob,Agent", "--model", model, "-p")
 	if p.to == OpenCode {
 		command = exec.CommandContext(p.Context(), filepath.Join(modules, "opencode-linux-x64/bin/opencode"),
-			"run", "--pure", "--auto", "--title", "test", "--model", "anthropic/"+model, "<<root>>")
+			"run", "--pure", "--auto", "--title", "test", "--model", "anthropic/"+model)
 	}
-	command.Dir = p.project
+	command.Args, command.Dir = append(command.Args, task...), p.project
 	command.Env = []string{
 		"HOME=" + home, "PWD=" + p.project, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash",
 		"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + scripted.Key,
