@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -33,6 +34,10 @@ type vendor struct {
 	models []string
 	// recode decodes a request into the SDK's types, and encodes those again.
 	recode func(body []byte) ([]byte, error)
+	// novel is a request with fields of that name, and the text "kept", if the format is unlike Messages.
+	novel string
+	// wrongKey is the status for one, if not 401.
+	wrongKey int
 	// converse returns a function that takes the next turn of one conversation, through the SDK.
 	converse func(url, key string) func(context.Context) (*llm.Reply, error)
 	// status returns the HTTP status in one of the SDK's errors.
@@ -50,7 +55,7 @@ func recode[Params any](body []byte) ([]byte, error) {
 }
 
 func eachVendor(t *testing.T, test func(*testing.T, vendor, *scripted.Server)) {
-	for _, v := range []vendor{anthropicVendor(), openaiVendor()} {
+	for _, v := range []vendor{anthropicVendor(), openaiVendor(), responsesVendor(), geminiVendor()} {
 		t.Run(v.api, func(t *testing.T) {
 			server := scripted.Start(scripted.Script{})
 			defer server.Close()
@@ -131,7 +136,7 @@ type object = map[string]any
 
 func drawReply(t *rapid.T, v vendor) scripted.Reply {
 	r := scripted.Reply{Text: words().Draw(t, "text")}
-	if v.api == "anthropic" { // OpenAI's own Chat Completions has no reasoning to return
+	if v.api != "chat" { // OpenAI's own Chat Completions has no reasoning to return
 		r.Thinking = rapid.String().Draw(t, "thinking")
 	}
 	for _, args := range rapid.SliceOfN(arguments(), 0, 3).Draw(t, "calls") {
@@ -151,7 +156,7 @@ func TestTheSDKsLoseNothingOfOurRequests(t *testing.T) {
 			req.Tools = []llm.ToolSpec{{Name: "read", Description: "Reads.", Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}}
 			req.Effort = rapid.SampledFrom([]string{"", "none", "minimal", "high", "max"}).Draw(t, "effort")
 			req.MaxOutputTokens = rapid.IntRange(0, 50000).Draw(t, "limit")
-			if v.api == "chat" { // Anthropic's current API, and so its SDK, has no temperature
+			if v.api != "anthropic" { // Anthropic's current API, and so its SDK, has no temperature
 				req.Temperature = new(0.5)
 			}
 			for range 3 {
@@ -178,7 +183,7 @@ func TestTheSDKsLoseNothingOfOurRequests(t *testing.T) {
 // The test above means something only if the SDKs do drop what they do not know.
 func TestRecodingDropsUnknownFields(t *testing.T) {
 	eachVendor(t, func(t *testing.T, v vendor, _ *scripted.Server) {
-		recoded, err := v.recode([]byte(`{"model":"m","novel":1,"messages":[{"role":"user","novel":1,"content":[{"type":"text","text":"kept","novel":1}]}]}`))
+		recoded, err := v.recode([]byte(cmp.Or(v.novel, `{"model":"m","novel":1,"messages":[{"role":"user","novel":1,"content":[{"type":"text","text":"kept","novel":1}]}]}`)))
 		if err != nil || bytes.Contains(recoded, []byte("novel")) || !bytes.Contains(recoded, []byte("kept")) {
 			t.Errorf("got %s, %v", recoded, err)
 		}
@@ -220,7 +225,7 @@ func TestTheSDKsWorkAgainstTheScriptedServer(t *testing.T) {
 			}
 		})
 		play(server, scripted.Reply{Status: 429}, scripted.Reply{Text: "Half", Error: "Overloaded"})
-		for key, want := range map[string]int{scripted.Key: 429, "wrong": 401} {
+		for key, want := range map[string]int{scripted.Key: 429, "wrong": cmp.Or(v.wrongKey, 401)} {
 			if _, err := v.converse(server.URL, key)(t.Context()); v.status(err) != want {
 				t.Errorf("got %v, want status %d", err, want)
 			}

@@ -89,6 +89,9 @@ func (d *Definition) TrustedAs(now *Definition) *Definition {
 	next.Processors = slices.Concat(slices.DeleteFunc(slices.Clone(d.Processors), isCommand),
 		slices.DeleteFunc(slices.Clone(now.Processors), func(p Processor) bool { return !isCommand(p) }))
 	next.MCPServers, next.Untrusted = now.MCPServers, now.Untrusted
+	if d.Untrusted && !now.Untrusted { // a model can start a server, and the stored ones were never agreed to
+		next.Models = now.Models
+	}
 	was, is := d.Profile, now.Profile
 	sameTools := was.Tools.Restricted == is.Tools.Restricted && slices.Equal(policy.Spell(was.Tools.Allow), policy.Spell(is.Tools.Allow))
 	if was.Trust == policy.Autonomous && (is.Trust != policy.Autonomous || !sameTools) {

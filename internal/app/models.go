@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/engine"
 	"cadre/internal/llm"
+	"cadre/internal/provider"
 )
 
 // A lineup is a model and its fallbacks, with what to tell the user about the choice.
@@ -17,18 +19,37 @@ type lineup struct {
 	notices []string
 }
 
-// DefaultModel returns the model of a conversation whose agent names none.
+// DefaultModel returns the model of a conversation whose agent names none, among those that FindModels has found.
 func (app *App) DefaultModel() (*llm.Model, error) {
-	choice, err := app.chooseModels(&agent.Definition{}, nil)
+	choice, err := app.knownModels(&agent.Definition{}, nil)
 	if err != nil {
 		return nil, err
 	}
 	return choice.models[0], nil
 }
 
-// chooseModels picks the conversation's models: from the flag, else those that
-// it has been using, else the agent's own, else the user's default.
+// FindModels asks the local servers what they have: all of them if no
+// provider is set up, and otherwise those that the user has mentioned.
+func (app *App) FindModels() { app.Providers.Discover(app.lacksProvider()) }
+
+func (app *App) lacksProvider() bool {
+	_, _, err := app.Providers.Resolve("", nil)
+	return errors.Is(err, provider.ErrNoProvider)
+}
+
+// chooseModels is knownModels, after a look for local servers if nothing else would do.
 func (app *App) chooseModels(def *agent.Definition, past *engine.Past) (lineup, error) {
+	choice, err := app.knownModels(def, past)
+	if err == nil || !app.lacksProvider() {
+		return choice, err
+	}
+	app.Providers.Discover(true)
+	return app.knownModels(def, past)
+}
+
+// knownModels picks the conversation's models: from the flag, else those that it has
+// been using, else the agent's own, else the user's default. It contacts no server.
+func (app *App) knownModels(def *agent.Definition, past *engine.Past) (lineup, error) {
 	usual, usualErr := app.resolve(app.usualNames(), nil)
 	var within *llm.Model
 	if usualErr == nil {
@@ -49,7 +70,22 @@ func (app *App) chooseModels(def *agent.Definition, past *engine.Past) (lineup, 
 	case usualErr != nil && !strings.Contains(def.Models[0], "/"):
 		return lineup{}, usualErr
 	}
-	return app.resolve(def.Models, within)
+	return app.ownModels(def, within)
+}
+
+// ownModels resolves the models that an agent names. An untrusted project cannot have cadre start a server.
+func (app *App) ownModels(def *agent.Definition, within *llm.Model) (lineup, error) {
+	if !def.Untrusted || !slices.ContainsFunc(def.Models, provider.StartsServer) {
+		return app.resolve(def.Models, within)
+	}
+	names := slices.DeleteFunc(slices.Clone(def.Models), provider.StartsServer)
+	if len(names) == 0 {
+		names = []string{"inherit"}
+	}
+	choice, err := app.resolve(names, within)
+	choice.notices = append(choice.notices, def.Name+" names a model that cadre would have to start a server for, "+
+		"and its project is not trusted; `cadre trust` shows that and allows it")
+	return choice, err
 }
 
 func (app *App) usualNames() []string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -19,7 +20,7 @@ func newModelsCommand(o *app.Options) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "models",
-		Short:   "List the models of the providers that are set up",
+		Short:   "List the models of the providers that are set up, and of local servers",
 		Example: "  cadre models",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -28,6 +29,7 @@ func newModelsCommand(o *app.Options) *cobra.Command {
 				return err
 			}
 			printNotices(setup.Notices())
+			setup.FindModels()
 			var usual string
 			if model, err := setup.DefaultModel(); err == nil {
 				usual = model.Name()
@@ -52,20 +54,22 @@ func listModels(w io.Writer, providers []provider.Info, usual string) error {
 	var missing []string
 	for _, p := range providers {
 		if !p.Ready {
-			missing = append(missing, fmt.Sprintf("  %s: %s", p.Name, p.Fix))
+			missing = append(missing, fmt.Sprintf("  %s: %s", p.Name, cmp.Or(p.Trouble, p.Fix)))
 			continue
 		}
 		for _, m := range p.Models {
 			rows = append(rows, modelRow(p.Name+"/"+m.ID, m))
 		}
-		if len(p.Models) == 0 {
+		if len(p.Models) == 0 && p.Local {
+			missing = append(missing, fmt.Sprintf("  %s: %s", p.Name, p.Trouble))
+		} else if len(p.Models) == 0 {
 			rows = append(rows, []string{p.Name + "/ID", "", "", "", "any model that " + p.BaseURL + " serves"})
 		}
 	}
 	if len(rows) == 0 {
 		return nil
 	}
-	list := view.NewTable(w, "MODEL", "WINDOW", "$/M IN", "$/M OUT", "TIER")
+	list := view.NewTable(w, "MODEL", "WINDOW", "$/M IN", "$/M OUT", "NOTES")
 	for _, row := range rows {
 		list.Row(row...)
 	}
@@ -89,7 +93,7 @@ func modelRow(name string, m provider.ModelInfo) []string {
 	if m.Price != nil {
 		input, output = strconv.FormatFloat(m.Price.Input, 'g', 4, 64), strconv.FormatFloat(m.Price.Output, 'g', 4, 64)
 	}
-	return []string{name, window, input, output, m.Tier}
+	return []string{name, window, input, output, cmp.Or(m.Tier, m.Note)}
 }
 
 func printNotices(notices []string) {

@@ -1,12 +1,16 @@
 package config
 
 import (
+	"maps"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"cadre/internal/document"
 	"cadre/internal/llm"
 	"cadre/internal/provider"
+	"cadre/internal/provider/wire"
 )
 
 // readProviders lays each entry over what an earlier file said of the same provider.
@@ -31,11 +35,11 @@ func readProvider(n *document.Node, s provider.Settings) provider.Settings {
 			secret.Key.Fail("a key cannot be stored in this file", "put it in an environment variable, and name that in api_key_env")
 		}
 	}
-	keys := []string{"api", "base_url", "api_key_env", "model", "context_window", "max_output_tokens", "price", "max_retries", "idle_timeout"}
+	keys := []string{"api", "base_url", "api_key_env", "model", "context_window", "max_output_tokens", "price", "max_retries", "idle_timeout", "headers", "proxy"}
 	n.Fields(keys, func(key string, value *document.Node) {
 		switch key {
 		case "api":
-			s.API = value.OneOf("anthropic", "chat")
+			s.API = value.OneOf(provider.APIs()...)
 		case "base_url":
 			s.BaseURL = readURL(value)
 		case "api_key_env":
@@ -52,9 +56,30 @@ func readProvider(n *document.Node, s provider.Settings) provider.Settings {
 			s.MaxRetries = new(value.Int(0))
 		case "idle_timeout":
 			s.IdleTimeout = value.Duration(0)
+		case "headers":
+			s.Headers = readHeaders(value, s.Headers)
+		case "proxy":
+			s.Proxy = value.Word()
 		}
 	})
 	return s
+}
+
+func readHeaders(n *document.Node, earlier map[string]string) map[string]string {
+	headers := map[string]string{}
+	maps.Copy(headers, earlier)
+	for _, entry := range n.Entries() {
+		name, value := http.CanonicalHeaderKey(entry.Key.Word()), entry.Word()
+		secret := slices.ContainsFunc([]string{"Authorization", "Key", "Token", "Secret", "Cookie"}, func(end string) bool { return strings.HasSuffix(name, end) })
+		switch {
+		case name == "" || strings.ContainsFunc(name, func(r rune) bool { return r != '.' && wire.Unusual(r) }):
+			entry.Key.Fail("a header's name can have only letters, digits and dashes", "write each header as NAME: VALUE")
+		case secret && !strings.Contains(value, "$"):
+			entry.Key.Fail("a key cannot be stored in this file", "put it in an environment variable, and write that here as ${NAME}")
+		}
+		headers[name] = value
+	}
+	return headers
 }
 
 func readURL(n *document.Node) string {

@@ -47,6 +47,9 @@ func (a *Agent) prepareTurn(ctx context.Context) error {
 	if err := a.budget.takeTurn(); err != nil {
 		return err
 	}
+	if err := a.loadModel(ctx); err != nil {
+		return err
+	}
 	for _, p := range a.kit.Processors {
 		if p.BeforeRequest != nil {
 			if err := p.BeforeRequest(ctx, a); err != nil {

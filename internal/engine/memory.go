@@ -209,7 +209,7 @@ func withoutReasoning(messages []*llm.Message) []*llm.Message {
 				unsigned.Signature = ""
 				block.Call = &unsigned
 			}
-			if block.Thinking == nil {
+			if block.Signature = ""; block.Thinking == nil {
 				stripped[i].Blocks = append(stripped[i].Blocks, block)
 			}
 		}

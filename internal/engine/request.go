@@ -80,6 +80,9 @@ func (a *Agent) Consult(ctx context.Context, req *llm.Request) (*llm.Message, *e
 // has been given up on is not tried again in this run.
 func (a *Agent) complete(ctx context.Context, cue Cue, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, *event.Spend, error) {
 	for {
+		if err := a.loadModel(ctx); err != nil {
+			return nil, nil, err
+		}
 		req.Model = a.Model()
 		var reply *llm.Reply
 		var err error
@@ -88,13 +91,9 @@ func (a *Agent) complete(ctx context.Context, cue Cue, req *llm.Request, onDelta
 		if err == nil {
 			return reply, spendOf(req, reply, time.Since(started)), nil
 		}
-		var failure *llm.Error
-		unavailable := errors.As(err, &failure) && (failure.Kind == llm.Transient || failure.Kind == llm.Permanent)
-		if !unavailable || len(a.kit.Models) == 1 {
+		if !a.fallBack(err) {
 			return nil, nil, err
 		}
-		a.kit.Models = a.kit.Models[1:]
-		a.Notify("%v; falling back to %s", err, a.Model().Name())
 	}
 }
 

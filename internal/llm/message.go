@@ -33,13 +33,15 @@ type Message struct {
 	encoded  []byte
 }
 
-// A Block is one part of a message. Exactly one field is set.
+// A Block is one part of a message. Exactly one field is set, Signature aside.
 type Block struct {
 	Text     string    `json:"text,omitempty"`
 	Image    *Image    `json:"image,omitempty"`
 	Thinking *Thinking `json:"thinking,omitempty"`
 	Call     *Call     `json:"call,omitempty"`
 	Result   *Result   `json:"result,omitempty"`
+	// Signature is an opaque token that the provider wants back with Text.
+	Signature string `json:"signature,omitempty"`
 }
 
 // An Image is a picture that has been checked to be of its media type.

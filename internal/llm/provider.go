@@ -24,7 +24,13 @@ type Model struct {
 	Price *Price
 	// MaxRetries bounds the further attempts after a Transient error.
 	MaxRetries int
+	// Load is set for a model whose Window is known only once a server has loaded it.
+	Load Loader
 }
+
+// A Loader readies a model, which may take minutes, and returns its window.
+// It calls progress on the caller's goroutine. It fails with the context's error or an *Error.
+type Loader func(ctx context.Context, progress func(string)) (window int, err error)
 
 // Name returns PROVIDER/ID.
 func (m *Model) Name() string { return m.ProviderName + "/" + m.ID }

@@ -27,6 +27,9 @@ func BenchmarkTurn(b *testing.B) {
 		"chat": calls(`{"index":0,"id":"new","function":{"name":"read","arguments":"{}"}}`),
 		"anthropic": events(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"new","name":"read"}}`,
 			`{"type":"message_delta","delta":{"stop_reason":"tool_use"}}`, `{"type":"message_stop"}`),
+		"responses": events(`{"type":"response.output_item.added","output_index":0,"item":{"type":"function_call","call_id":"new","name":"read"}}`,
+			`{"type":"response.output_item.done","output_index":0,"item":{"type":"function_call","arguments":"{}"}}`, `{"type":"response.completed","response":{}}`),
+		"gemini": events(`{"candidates":[{"content":{"parts":[{"functionCall":{"id":"new","name":"read","args":{}}}]},"finishReason":"STOP"}]}`),
 	} {
 		for _, kilobytes := range []int{5, 500, 5000} {
 			b.Run(fmt.Sprintf("%s/%dKB", api, kilobytes), func(b *testing.B) {

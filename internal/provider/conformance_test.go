@@ -1,7 +1,11 @@
 package provider_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"image"
+	"image/gif"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cadre/internal/llm"
+	"cadre/internal/provider"
 	"cadre/internal/scripted"
 )
 
@@ -17,6 +22,9 @@ func read(args any) scripted.Call { return scripted.Call{Name: "read", Args: arg
 func TestAReplyArrivesInPiecesAndWhole(t *testing.T) {
 	eachFormat(t, func(t *testing.T, api string) {
 		usage := scripted.Usage{Input: 7, CacheRead: 100, CacheWrite: 20, Output: 9}
+		if api == "gemini" { // which does not bill for writing to its cache
+			usage.CacheWrite = 0
+		}
 		c := newTalk(t, api, scripted.Reply{Thinking: "Hmm, é.", Text: "Let me look.", Usage: &usage,
 			Calls: []scripted.Call{read(`{ "path": "a<b>.go" }`), read("")}})
 		shown := map[bool][]string{}
@@ -51,6 +59,9 @@ func TestRepliesFollowTheirContent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachFormat(t, func(t *testing.T, api string) {
+				if api == "gemini" && strings.Contains(tc.want, "!") {
+					t.Skip("Gemini sends only whole calls; see TestGeminiNeverSendsHalfACall")
+				}
 				tc.reply.NoUsage = true
 				c := newTalk(t, api, tc.reply, scripted.Reply{Text: "The history was accepted."})
 				reply := c.turn()
@@ -61,6 +72,16 @@ func TestRepliesFollowTheirContent(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestGeminiNeverSendsHalfACall(t *testing.T) {
+	calls := []scripted.Call{read(`{"a":1}`), read(`{"a":"x`)}
+	c := newTalk(t, "gemini", scripted.Reply{Calls: calls}, scripted.Reply{Calls: calls, Stop: "length"})
+	_, err := c.try()
+	fails(t, err, llm.Transient, "malformed_function_call")
+	reply := c.turn()
+	equal(t, outline(reply.Message), `read{"a":1}`)
+	equal(t, reply.Stop, llm.CutOff)
 }
 
 func TestRepeatedIDsAreReplaced(t *testing.T) {
@@ -75,12 +96,15 @@ func TestRepeatedIDsAreReplaced(t *testing.T) {
 	})
 }
 
+// signature matches any that the scripted server makes.
+const signature = `"[\w+/]{43}="`
+
 func TestReasoningGoesBackOnlyToItsProvider(t *testing.T) {
 	eachFormat(t, func(t *testing.T, api string) {
 		c := newTalk(t, api,
 			scripted.Reply{Thinking: "private \"thought\"\n", Calls: []scripted.Call{read(nil)}},
-			scripted.Reply{Text: "Same provider.", ExpectRequest: []string{`private \\"thought`, "signature"}},
-			scripted.Reply{Text: "Another.", RejectRequest: []string{"private", "signature"}})
+			scripted.Reply{Text: "Same provider.", ExpectRequest: []string{`private \\"thought`, signature}, RejectRequest: []string{"skip_thought"}},
+			scripted.Reply{Text: "Another.", RejectRequest: []string{"private", signature, "phase"}})
 		c.turn()
 		transcript, _ := json.Marshal(c.Messages)
 		c.Messages = nil
@@ -97,8 +121,10 @@ func TestRejectedReasoningIsStale(t *testing.T) {
 	eachFormat(t, func(t *testing.T, api string) {
 		c := newTalk(t, api, scripted.Reply{Thinking: "true", Text: "Hi"})
 		c.Effort, c.wantFaults = "high", 1
-		thinking := c.turn().Message.Blocks[0].Thinking
-		thinking.Text, thinking.Signature = "false", strings.Replace(thinking.Signature, `"true"`, `"false"`, 1)
+		c.turn()
+		transcript, _ := json.Marshal(c.Messages)
+		c.Messages = nil
+		_ = json.Unmarshal(regexp.MustCompile(`[\w+/]{43}=`).ReplaceAll(transcript, []byte("AAAA")), &c.Messages)
 		_, err := c.try()
 		fails(t, err, llm.StaleReasoning)
 		equal(t, len(c.server.Requests()), 2)
@@ -113,6 +139,42 @@ func TestImagesReachTheModel(t *testing.T) {
 		c.Messages[2].Blocks[0].Result.Images = []llm.Image{picture(), picture()}
 		c.turn()
 		equal(t, strings.Count(c.lastRequest(), "iVBOR"), 3)
+	})
+}
+
+func TestGeminiGetsImagesInAFormThatItTakes(t *testing.T) {
+	var data bytes.Buffer
+	_ = gif.Encode(&data, image.NewGray(image.Rect(0, 0, 2, 2)), nil)
+	for _, id := range []string{"gemini-2.5-flash", "gemini-3.8-flash"} {
+		c := newTalk(t, "gemini", scripted.Reply{Calls: []scripted.Call{read(nil), read(nil)}, Times: 2})
+		c.use("gemini", id)
+		c.turn()
+		c.Messages[2].Blocks[0].Result.Images = []llm.Image{{MediaType: "image/gif", Data: data.Bytes()}}
+		c.turn()
+		holds(t, c.lastRequest(), "iVBOR")
+	}
+}
+
+// The server refuses ids, reasoning and signatures that are not of its format, and calls that lack one.
+func TestAConversationCanChangeProviderAtAnyTurn(t *testing.T) {
+	c := newTalk(t, "chat")
+	rapid.Check(t, func(t *rapid.T) {
+		c.Messages = c.Messages[:1]
+		oneName := rapid.Bool().Draw(t, "the provider's api is what changes")
+		for _, api := range rapid.SliceOfN(rapid.SampledFrom(provider.APIs()), 2, 8).Draw(t, "apis") {
+			reply := scripted.Reply{Thinking: rapid.SampledFrom([]string{"", "Hmm"}).Draw(t, "thinking")}
+			if !oneName {
+				reply.Text = rapid.SampledFrom([]string{"", "So"}).Draw(t, "text")
+				for _, id := range rapid.SliceOfN(rapid.SampledFrom([]string{"", "functions.read:0", strings.Repeat("x", 50), strings.Repeat("é", 50)}), 0, 3).Draw(t, "ids") {
+					reply.Calls = append(reply.Calls, scripted.Call{ID: id, Name: "read"})
+				}
+			}
+			c.server.Load(script(reply))
+			if c.use(api, "m"); oneName {
+				c.Model.ProviderName = "same"
+			}
+			c.turn()
+		}
 	})
 }
 
@@ -132,7 +194,7 @@ func TestEachTurnReadsTheLastFromTheCache(t *testing.T) {
 	})
 }
 
-// Whoever wrote a history, and whatever is in it, both APIs take it.
+// Whoever wrote a history, and whatever is in it, every API takes it.
 func TestAnyHistoryIsAccepted(t *testing.T) {
 	eachFormat(t, func(t *testing.T, api string) {
 		c := newTalk(t, api, scripted.Reply{Text: "Fine.", Times: -1})
@@ -142,8 +204,8 @@ func TestAnyHistoryIsAccepted(t *testing.T) {
 			c.Messages = []*llm.Message{user(llm.Block{Text: text.Draw(t, "prompt")})}
 			for turn := range rapid.IntRange(0, 4).Draw(t, "turns") {
 				m := &llm.Message{Role: llm.Assistant, Model: "other/m", Blocks: []llm.Block{
-					{Thinking: &llm.Thinking{Form: rapid.SampledFrom([]string{"thinking", "reasoning_details"}).Draw(t, "form"), Text: "x", Signature: "[{}]"}},
-					{Text: text.Draw(t, "text")},
+					{Thinking: &llm.Thinking{Form: rapid.SampledFrom([]string{"thinking", "reasoning_details", "reasoning_item", "thought"}).Draw(t, "form"), Text: "x", Signature: "[{}]"}},
+					{Text: text.Draw(t, "text"), Signature: "s"},
 				}}
 				next := user()
 				for i := range rapid.IntRange(0, 3).Draw(t, "calls") {
@@ -182,6 +244,12 @@ func TestSamplingSuitsTheModel(t *testing.T) {
 		{"chat", "gpt-4.1", llm.Sampling{Effort: "high"}, []string{"!effort"}},
 		{"chat", "gpt-5.5", llm.Sampling{Effort: "high"}, []string{"!effort"}},
 		{"chat", "gpt-6-sol", llm.Sampling{}, []string{`"reasoning_effort":"none"`}},
+		{"responses", "gpt-6-sol", llm.Sampling{Temperature: warm}, []string{`"summary":"auto"`, "encrypted_content", "!effort", "!temperature", "!max_"}},
+		{"responses", "gpt-6-astra", llm.Sampling{Effort: "none", MaxOutputTokens: 1}, []string{`"effort":"low"`, `"max_output_tokens":16`}},
+		{"responses", "gpt-4.1", llm.Sampling{Temperature: warm, Effort: "high"}, []string{`"temperature":1.5`, "!reasoning"}},
+		{"gemini", "gemini-3.8-flash", llm.Sampling{}, []string{`"generationConfig":{"thinkingConfig":{"includeThoughts":true}}`}},
+		{"gemini", "gemini-3-pro-preview", llm.Sampling{Temperature: warm, Effort: "medium", MaxOutputTokens: 1e6}, []string{`"HIGH"`, `"maxOutputTokens":64000,"temperature":1.5`}},
+		{"gemini", "models/gemini-2.5-pro", llm.Sampling{Effort: "max"}, []string{`"thinkingBudget":24576`}},
 	} {
 		t.Run(tc.id, func(t *testing.T) {
 			c := newTalk(t, tc.api, scripted.Reply{Text: "Hi"})
@@ -209,6 +277,10 @@ func TestARefusedOptionIsGivenUp(t *testing.T) {
 		{"chat", llm.Sampling{Temperature: new(0.2)}, 400, "Unsupported value: 'temperature' does not support 0.2 with this model.", "!temperature"},
 		{"chat", llm.Sampling{Effort: "low"}, 400, `"llama3" does not support thinking`, "!effort"},
 		{"chat", llm.Sampling{}, 500, "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj", "!iVBOR"},
+		{"responses", llm.Sampling{Effort: "low"}, 400, "Your organization must be verified to generate reasoning summaries.", `"reasoning":{"effort":"low"},"include"`},
+		{"responses", llm.Sampling{}, 400, "Encrypted content is not supported with this model.", "!reasoning"},
+		{"gemini", llm.Sampling{}, 400, "Thinking_config.include_thoughts is only enabled when thinking is enabled.", "!thinking"},
+		{"gemini", llm.Sampling{Effort: "low"}, 400, "Thinking level is not supported for this model.", "!thinkingLevel"},
 	} {
 		t.Run(tc.words[:20], func(t *testing.T) {
 			refusal := scripted.Reply{Status: tc.status, Error: tc.words}

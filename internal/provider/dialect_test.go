@@ -1,10 +1,14 @@
 package provider_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"cadre/internal/llm"
+	"cadre/internal/provider"
 	"cadre/internal/scripted"
 )
 
@@ -28,6 +32,7 @@ func calls(fragments ...string) string {
 // Each case is a stream as some server writes it, what it means, and what must be sent back.
 func TestDialects(t *testing.T) {
 	const two = `a{"n":1} | b{"n":2}`
+	const completed = `{"type":"response.completed","response":{}}`
 	const a, b = `"function":{"name":"a","arguments":"{\"n\":1}"}`, `"function":{"name":"b","arguments":"{\"n\":2}"}`
 	for name, tc := range map[string]struct{ api, raw, want, back string }{
 		"no index":         {"chat", calls(`{"id":"1",`+a+`}`, `{"id":"2",`+b+`}`), two, `"tool_call_id":"2"`},
@@ -56,6 +61,20 @@ func TestDialects(t *testing.T) {
 		"unknown blocks and events": {"anthropic", events(`{"type":"novel"}`, `{"type":"content_block_start","index":0,"content_block":{"type":"novel"}}`,
 			`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"no"}}`,
 			`{"type":"content_block_start","index":1,"content_block":{"type":"text","text":"Hi"}}`, `{"type":"message_stop"}`), "Hi", ""},
+		"items with no index": {"responses", events(`{"type":"response.output_item.added","item":{"type":"message","id":"m"}}`,
+			`{"type":"response.output_text.delta","item_id":"m","delta":"H"}`,
+			`{"type":"response.output_item.done","item":{"type":"message","id":"m","phase":"commentary","content":[{"text":"Hi"}]}}`,
+			`{"type":"response.output_item.done","item":{"type":"function_call","name":"a","arguments":""}}`, completed), "Hi | a{}", `"phase":"commentary"`},
+		"items that are all index 0": {"responses", events(
+			`{"type":"response.output_item.done","output_index":0,"item":{"type":"function_call","call_id":"1","name":"a","arguments":"{\"n\":1}"}}`,
+			`{"type":"response.output_item.done","output_index":0,"item":{"type":"function_call","call_id":"2","name":"b","arguments":"{\"n\":2}"}}`, completed), two, ""},
+		"reasoning that was not encrypted": {"responses", ": wait\n\n" + events(`{"type":"response.novel"}`,
+			`{"type":"response.output_item.done","output_index":0,"item":{"type":"novel"}}`,
+			`{"type":"response.output_item.done","output_index":1,"item":{"type":"reasoning","id":"r","summary":[{"text":"a"},{"text":"b"}]}}`, completed), "~a\n\nb", `!"id"`},
+		"a whole response": {"responses", `{"object":"response","status":"completed","error":null,"output":[{"type":"message","content":[{"text":"Hi"}]}]}`, "Hi", ""},
+		"calls with no id": {"gemini", ": wait\n\n" + events(`{"usageMetadata":{}}`,
+			`{"candidates":[{"content":{"parts":[{"novel":1},{"functionCall":{"name":"a"}},{"functionCall":{"name":"a"}}]},"finishReason":"STOP"}]}`), "a{} | a{}", ""},
+		"a blocked prompt": {"gemini", `{"promptFeedback":{"blockReason":"OTHER"}}`, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newTalk(t, tc.api, scripted.Reply{Raw: tc.raw}, scripted.Reply{Text: "Accepted."})
@@ -105,4 +124,16 @@ func TestDeepSeekAlwaysGetsReasoningContent(t *testing.T) {
 	c.turn()
 	c.turn()
 	holds(t, c.lastRequest(), `"reasoning_content":""`)
+}
+
+func TestMistralGetsItsOwnIDsAndOrder(t *testing.T) {
+	c := newTalk(t, "chat", scripted.Reply{Calls: []scripted.Call{read(nil), {ID: "abcDEF123", Name: "read"}}, Times: 2})
+	c.Model, _, _ = provider.NewRegistry(provider.Options{
+		Providers: settings{"mistral": {BaseURL: c.server.URL, APIKeyEnv: "KEY"}}, Getenv: env{"KEY": scripted.Key}.get,
+	}).Resolve("mistral/m", nil)
+	c.turn()
+	c.Messages[2].Blocks = append(c.Messages[2].Blocks, llm.Block{Text: "A note."})
+	c.turn()
+	equal(t, gjson.Get(c.lastRequest(), "messages.#.role").Raw, `["system","user","assistant","tool","tool","assistant","user"]`)
+	equal(t, regexp.MustCompile(`^\["[[:alnum:]]{9}","abcDEF123"\]$`).MatchString(gjson.Get(c.lastRequest(), "messages.#.tool_call_id").Raw), true)
 }

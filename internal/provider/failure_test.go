@@ -41,6 +41,7 @@ func TestFailuresAreClassed(t *testing.T) {
 		"vLLM":               {reply{Status: 400, Raw: `{"object":"error","message":"This model's maximum context length is 4096 tokens.","code":400}`}, llm.Overflow, "4096"},
 		"Ollama":             {reply{Status: 500, Raw: `{"error":"the input length exceeds the context length"}`}, llm.Overflow, "input length"},
 		"Gemini":             {reply{Status: 400, Raw: `[{"error":{"message":"The input token count exceeds the maximum number of tokens allowed"}}]`}, llm.Overflow, "input token"},
+		"Gemini's key":       {reply{Status: 400, Raw: `{"error":{"code":400,"message":"Not valid","details":[{"reason":"API_KEY_INVALID"}]}}`}, llm.Permanent, "set TEST_KEY"},
 		"cut in a call":      {reply{Calls: call, Cut: true}, llm.Transient, "broke off"},
 		"cut in an event":    {reply{Raw: `data: {"choices":[{"delta":{"cont`}, llm.Transient, "broke off"},
 		"nothing but DONE":   {reply{Raw: events("[DONE]")}, llm.Transient, "broke off"},
@@ -88,6 +89,12 @@ func TestRetryAfter(t *testing.T) {
 		e, _ := errors.AsType[*llm.Error](err)
 		equal(t, e.RetryAfter, want)
 	}
+}
+
+func TestGeminiAsksForAWaitInItsBody(t *testing.T) {
+	_, err := newTalk(t, "gemini", scripted.Reply{Status: 429, Raw: `{"error":{"code":429,"details":[{"links":[]},{"retryDelay":"37.5s"}]}}`}).try()
+	e, _ := errors.AsType[*llm.Error](err)
+	equal(t, e.RetryAfter, 37500*time.Millisecond)
 }
 
 func TestSilence(t *testing.T) {
@@ -141,7 +148,10 @@ func TestADeadKeptConnectionIsNoFailure(t *testing.T) {
 }
 
 func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
-	for api, paths := range map[string][]string{"anthropic": {"/", "/v1", "/v1/messages"}, "chat": {"/v1/", "/v1/chat/completions"}} {
+	for api, paths := range map[string][]string{
+		"anthropic": {"/", "/v1", "/v1/messages"}, "chat": {"/v1/", "/v1/chat/completions"},
+		"responses": {"/v1/", "/v1/responses"}, "gemini": {"/", "/v1beta", "/v1beta/models/"},
+	} {
 		c := newTalk(t, api, scripted.Reply{Text: "Hi", Times: -1})
 		for _, path := range paths {
 			c.Model = connect(t, provider.Settings{API: api, BaseURL: c.server.URL + path}, "m", " "+scripted.Key+"\r\n")

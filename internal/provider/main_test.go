@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 func eachFormat(t *testing.T, test func(t *testing.T, api string)) {
-	for _, api := range []string{"anthropic", "chat"} {
+	for _, api := range provider.APIs() {
 		t.Run(api, func(t *testing.T) { test(t, api) })
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"cadre/internal/llm"
 	"cadre/internal/provider/anthropic"
 	"cadre/internal/provider/chat"
+	"cadre/internal/provider/gemini"
+	"cadre/internal/provider/responses"
 	"cadre/internal/provider/wire"
 )
 
@@ -39,8 +41,10 @@ func (f *facts) has(t traits) bool { return f.traits&t != 0 }
 // config may have those of the vendor whose format it speaks.
 func (p *provider) known() []facts {
 	switch {
-	case p.baseURL != "" || p.urlVariable != "":
+	case p.baseURL != "":
 		return p.models
+	case p.api == apiGemini:
+		return geminiModels[:]
 	case p.api == apiAnthropic:
 		return anthropicModels[:]
 	}
@@ -92,6 +96,11 @@ func (p *provider) model(id string) *llm.Model {
 	if p.settings.MaxRetries != nil {
 		m.MaxRetries = *p.settings.MaxRetries
 	}
+	if p.server != nil {
+		if m.Price = cmp.Or(m.Price, &llm.Price{}); m.Window == 0 {
+			m.Load = p.loader(id)
+		}
+	}
 	m.Provider = wire.NewProvider(&p.service, p.format(id, f), f.has(textOnly))
 	return m
 }
@@ -99,7 +108,7 @@ func (p *provider) model(id string) *llm.Model {
 // assume stands in for the table. A Claude that is not in it is taken to be newer than it.
 func (p *provider) assume(id string) *facts {
 	switch {
-	case p.api == apiChat:
+	case p.api != apiAnthropic:
 		return &facts{efforts: "low medium high"}
 	case isClaude(id):
 		return &facts{efforts: "low medium high xhigh max", traits: adaptiveThinking | fixedTemperature}
@@ -108,7 +117,12 @@ func (p *provider) assume(id string) *facts {
 }
 
 func (p *provider) format(id string, f *facts) wire.Format {
-	if p.api == apiAnthropic {
+	switch p.api {
+	case apiResponses:
+		return responses.Format{Efforts: strings.Fields(f.efforts), FixedTemperature: f.has(fixedTemperature), DefaultLimit: p.settings.MaxOutputTokens}
+	case apiGemini:
+		return gemini.Format{Efforts: strings.Fields(f.efforts), Legacy: strings.Contains(id, "gemini-2"), DefaultLimit: p.settings.MaxOutputTokens}
+	case apiAnthropic:
 		return anthropic.Format{
 			Efforts:          strings.Fields(f.efforts),
 			Adaptive:         f.has(adaptiveThinking),
@@ -120,9 +134,10 @@ func (p *provider) format(id string, f *facts) wire.Format {
 		Efforts:          strings.Fields(f.efforts),
 		ToolsBarEffort:   f.has(toolsBarEffort),
 		FixedTemperature: f.has(fixedTemperature),
-		CompletionTokens: p.name == "openai" && !p.foreign || f.has(fixedTemperature),
+		CompletionTokens: p.name == "openai" && !p.foreign || p.name == "azure" || f.has(fixedTemperature),
 		DefaultLimit:     p.settings.MaxOutputTokens,
-		AlwaysReasoning:  p.name == "deepseek" || strings.HasPrefix(id, "deepseek-v"),
+		AlwaysReasoning:  p.name == "deepseek" || p.name == "moonshot" || strings.HasPrefix(id, "deepseek-v"),
 		AskForCache:      p.name == "openrouter" && isClaude(id),
+		Mistral:          p.name == "mistral",
 	}
 }

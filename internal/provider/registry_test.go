@@ -51,8 +51,16 @@ func TestResolve(t *testing.T) {
 		{moved, "anthropic/glm", "haiku", "anthropic/glm?"},
 		{moved, "anthropic/claude-new-9", "haiku", "anthropic/claude-haiku-4-5-20251001"},
 		{moved, "", "anthropic/claude-sonnet-4.5", "anthropic/claude-sonnet-4.5"},
-		{env{"OLLAMA_HOST": "0.0.0.0"}, "", "qwen3:8b", "ollama/qwen3:8b"},
-		{env{"OLLAMA_HOST": "0.0.0.0"}, "", "", "error: --model ollama/ID"},
+		{env{"GEMINI_API_KEY": "g"}, "", "opus", "gemini/gemini-4-argon"},
+		{env{"OPENAI_API_KEY": "o"}, "", "", "openai/gpt-6.1-sol"},
+		{moved, "openai/gpt-5", "sonnet", "openai/gpt-6-sol"},
+		{env{"AZURE_OPENAI_ENDPOINT": local}, "", "azure/mine", "error: set AZURE_OPENAI_API_KEY"},
+		{env{"AZURE_OPENAI_API_KEY": "z"}, "", "azure/mine", "error: set AZURE_OPENAI_ENDPOINT"},
+		{env{"OLLAMA_HOST": local}, "ollama/qwen3:8b", "haiku", "ollama/qwen3:8b?"},
+		{both, "", "Local/some/repo:Q8_0", "local/some/repo:Q8_0"},
+		{both, "local/some/repo", "other", "local/some/repo?"},
+		{both, "", "local/--help", "error: neither a .gguf file nor"},
+		{both, "", "local/absent.gguf", "error: there is no file"},
 		{env{"OPENAI_BASE_URL": "localhost:8080"}, "", "", "error: set OPENAI_BASE_URL to the server's address"},
 		{env{"ANTHROPIC_API_KEY": " "}, "", "haiku", "error: Hosted: set ANTHROPIC_API_KEY"},
 	} {
@@ -96,7 +104,7 @@ func TestSettingsOverrideOnlyWhatTheySet(t *testing.T) {
 func TestWhichKeyIsSent(t *testing.T) {
 	sent := make(chan string, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		sent <- r.Header.Get("X-Api-Key") + r.Header.Get("Authorization")
+		sent <- r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + r.Header.Get("Api-Key") + r.Header.Get("Authorization")
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
 	defer server.Close()
@@ -113,7 +121,10 @@ func TestWhichKeyIsSent(t *testing.T) {
 		{"openai", env{"OPENAI_BASE_URL": url}, provider.Settings{}, "", "OPENAI_API_KEY"},
 		{"openai", env{"OPENAI_API_KEY": "k"}, provider.Settings{BaseURL: url, APIKeyEnv: "OPENAI_API_KEY"}, "Bearer k", "OPENAI_API_KEY"},
 		{"new", env{"OPENAI_API_KEY": "k"}, provider.Settings{API: "chat", BaseURL: url}, "", "providers.new.api_key_env"},
-		{"ollama", env{"OLLAMA_HOST": strings.TrimPrefix(url, "http://")}, provider.Settings{}, "", "api_key_env"},
+		{"ollama", env{"OLLAMA_HOST": strings.TrimPrefix(url, "http://")}, provider.Settings{ContextWindow: 9}, "", "OLLAMA_API_KEY"},
+		{"gemini", env{"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "k"}, provider.Settings{}, "k", "GEMINI_API_KEY"},
+		{"azure", env{"AZURE_OPENAI_API_KEY": "k"}, provider.Settings{BaseURL: url}, "k", "AZURE_OPENAI_API_KEY"},
+		{"azure", env{"AZURE_OPENAI_ENDPOINT": url, "AZURE_OPENAI_AD_TOKEN": "t"}, provider.Settings{}, "Bearer t", "AZURE_OPENAI_AD_TOKEN"},
 	} {
 		m, _, err := provider.NewRegistry(provider.Options{Getenv: tc.env.get, Providers: settings{tc.name: tc.settings}}).Resolve(tc.name+"/m", nil)
 		if err != nil {
@@ -128,8 +139,8 @@ func TestWhichKeyIsSent(t *testing.T) {
 func TestList(t *testing.T) {
 	tiers := 0
 	for _, p := range provider.NewRegistry(provider.Options{Getenv: env{"OLLAMA_HOST": "[::1]"}.get}).List() {
-		equal(t, p.Ready, p.Name == "ollama")
-		if p.Ready {
+		equal(t, p.Ready, false)
+		if p.Name == "ollama" {
 			equal(t, p.BaseURL, "http://[::1]:11434/v1")
 		}
 		equal(t, p.Default != "", slices.ContainsFunc(p.Models, func(m provider.ModelInfo) bool { return m.ID == p.Default }))
@@ -140,5 +151,59 @@ func TestList(t *testing.T) {
 			tiers += len(strings.FieldsFunc(m.Tier, func(r rune) bool { return r == ',' }))
 		}
 	}
-	equal(t, tiers, 4*3+2) // every tier of every preset is in the table
+	equal(t, tiers, 5*3+6) // every tier of every preset is in the table
+}
+
+func TestWhichAPIAndAddress(t *testing.T) {
+	for _, tc := range []struct {
+		name     string
+		env      env
+		settings provider.Settings
+		want     string
+	}{
+		{"openai", nil, provider.Settings{}, "responses https://api.openai.com/v1"},
+		{"openai", env{"OPENAI_BASE_URL": "http://a.test/v1"}, provider.Settings{}, "chat http://a.test/v1"},
+		{"openai", env{"OPENAI_BASE_URL": "http://a.test/v1"}, provider.Settings{API: "responses"}, "responses http://a.test/v1"},
+		{"azure", env{"AZURE_OPENAI_ENDPOINT": "https://a.test/"}, provider.Settings{}, "responses https://a.test/openai/v1"},
+		{"azure", env{"AZURE_OPENAI_ENDPOINT": "https://a.test/openai/v1/"}, provider.Settings{}, "responses https://a.test/openai/v1"},
+		{"azure", env{"AZURE_OPENAI_ENDPOINT": "https://a.test/openai/responses?api-version=1"}, provider.Settings{}, "responses https://a.test/openai/v1"},
+		{"lmstudio", env{"LMSTUDIO_HOST": "0.0.0.0"}, provider.Settings{}, "chat http://127.0.0.1:1234/v1"},
+		{"local", nil, provider.Settings{API: "chat", BaseURL: "http://a.test/v1"}, "chat http://a.test/v1"},
+	} {
+		all := provider.NewRegistry(provider.Options{Getenv: tc.env.get, Providers: settings{tc.name: tc.settings}}).List()
+		p := all[slices.IndexFunc(all, func(p provider.Info) bool { return p.Name == tc.name })]
+		equal(t, p.API+" "+p.BaseURL, tc.want)
+	}
+}
+
+func TestHeadersAndProxy(t *testing.T) {
+	eachFormat(t, func(t *testing.T, api string) {
+		sent := make(chan *http.Request, 1)
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			sent <- r
+			http.Error(w, "I do not know "+r.Header.Get("X-Gate"), http.StatusForbidden)
+		}))
+		defer proxy.Close()
+		c, vars := newTalk(t, api), env{"PROXY": strings.Replace(proxy.URL, "//", "//me:pw@", 1)}
+		options := provider.Options{Getenv: vars.get, Providers: settings{"p": {
+			API: api, BaseURL: c.server.URL, Proxy: "${PROXY}", Headers: map[string]string{"X-Gate": "Pass ${GATE}", "User-Agent": "mine"},
+		}}}
+		_, _, err := provider.NewRegistry(options).Resolve("p/m", nil)
+		holds(t, err.Error(), "set GATE")
+
+		vars["GATE"] = "open-sesame"
+		r := provider.NewRegistry(options)
+		holds(t, strings.Join(r.KeyVariables(), " "), " GATE ", " PROXY ")
+		c.Model, _, _ = r.Resolve("p/m", nil)
+		_, err = c.try()
+		fails(t, err, llm.Permanent, "I do not know Pass [key]")
+		got := <-sent
+		equal(t, [...]string{"http://" + got.URL.Host, got.Header.Get("X-Gate"), got.UserAgent(), got.Header.Get("Proxy-Authorization")},
+			[...]string{c.server.URL, "Pass open-sesame", "mine", "Basic bWU6cHc="})
+
+		proxy.Close()
+		c.Model, _, _ = provider.NewRegistry(options).Resolve("p/m", nil)
+		_, err = c.try()
+		fails(t, err, llm.Permanent, "cannot connect to the proxy", "!pw@")
+	})
 }

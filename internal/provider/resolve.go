@@ -8,15 +8,17 @@ import (
 	"strings"
 
 	"cadre/internal/llm"
+	"cadre/internal/provider/local"
 )
 
-// ErrNoProvider is wrapped by the error of Resolve when nothing is set up.
+// ErrNoProvider is wrapped by the error of Resolve when nothing is set up, and Discover has found no model.
 var ErrNoProvider = errors.New("no model provider is set up")
 
 const howToGetAModel = `
-  Hosted: set ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY or DEEPSEEK_API_KEY.
-  Ollama: set OLLAMA_HOST=127.0.0.1 and pass --model ollama/NAME.
-  Another server: set OPENAI_BASE_URL=http://127.0.0.1:8080/v1 and pass --model openai/NAME.`
+  Hosted: set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY.
+  Local: start Ollama, LM Studio or llama-server, and cadre finds it.
+  Or install llama.cpp, and pass --model local/PATH.gguf or --model local/USER/REPO (from Hugging Face).
+  Another server: set OPENAI_BASE_URL=http://HOST:PORT/v1 and pass --model openai/NAME.`
 
 // Resolve returns the model that name stands for. Within is the conversation's
 // model, or nil when name is to become that. A tier or bare name that within's
@@ -75,8 +77,10 @@ func isTier(name string) bool {
 func (r *Registry) qualified(providerName, id string) (*llm.Model, error) {
 	name, p := providerName+"/"+id, r.provider(providerName)
 	switch {
+	case p == nil && StartsServer(name):
+		return r.launched(id)
 	case p == nil:
-		var names []string
+		names := []string{launcherName}
 		for _, p := range r.providers {
 			names = append(names, p.name)
 		}
@@ -94,12 +98,16 @@ func (r *Registry) qualified(providerName, id string) (*llm.Model, error) {
 func (r *Registry) first(name string) (*llm.Model, string, error) {
 	var ready []*provider
 	for _, p := range r.providers {
-		if p.missing == "" {
+		if p.missing == "" && p.server == nil {
 			ready = append(ready, p)
 		}
 	}
 	if len(ready) == 0 {
-		return nil, "", r.noProvider()
+		p := r.firstLocal(name)
+		if p == nil {
+			return nil, "", r.noProvider()
+		}
+		ready = append(ready, p)
 	}
 	for _, p := range ready {
 		if id := p.find(name, p.defaultID()); id != "" {
@@ -122,17 +130,23 @@ func (r *Registry) first(name string) (*llm.Model, string, error) {
 
 // noProvider says what is missing from the providers that the user has begun to set up, or else how to begin.
 func (r *Registry) noProvider() error {
-	begun := ""
+	var begun, found string
 	for _, p := range r.providers {
-		if p.foreign || p.settings != (Settings{}) {
+		if trouble := p.trouble(); trouble != "" {
+			found += "\n  " + trouble + "."
+		} else if p.missing != "" && (p.moved || p.configured) {
 			begun += "\n  To use " + p.name + ", " + p.missing + "."
 		}
 	}
-	return fmt.Errorf("%w%s", ErrNoProvider, cmp.Or(begun, howToGetAModel))
+	return fmt.Errorf("%w%s%s", ErrNoProvider, found, cmp.Or(begun, howToGetAModel))
 }
 
 func (p *provider) defaultID() string {
-	return cmp.Or(strings.TrimSpace(p.settings.Model), p.sonnet)
+	models := p.sighted()
+	if i := local.Best(models); i >= 0 && p.settings.Model == "" {
+		return models[i].ID
+	}
+	return cmp.Or(p.settings.Model, p.sonnet)
 }
 
 func (p *provider) tier(name string) string {
@@ -160,6 +174,8 @@ func (p *provider) find(name, served string) string {
 		return ""
 	case strings.EqualFold(name, p.defaultID()):
 		return p.defaultID()
+	case p.server != nil:
+		return p.findLocal(name)
 	case !p.servesVendor(served):
 		return ""
 	case isTier(name):

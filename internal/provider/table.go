@@ -81,6 +81,21 @@ var openaiModels = [...]facts{
 	{"gpt-4o-mini", 128000, 8192, llm.Price{Input: 0.15, CacheRead: 0.075, CacheWrite: 0.15, Output: 0.6}, "", 0},
 }
 
+var geminiModels = [...]facts{
+	{"gemini-4-argon", 1048576, 65536, llm.Price{Input: 2, CacheRead: 0.1, CacheWrite: 2, Output: 10}, "low medium high", 0},
+	{"gemini-3.8-flash", 1048576, 65536, llm.Price{Input: 0.75, CacheRead: 0.075, CacheWrite: 0.75, Output: 3.75}, "low medium high", 0},
+	{"gemini-3.7-flash", 1048576, 65536, llm.Price{Input: 0.75, CacheRead: 0.075, CacheWrite: 0.75, Output: 3.75}, "low medium high", 0},
+	{"gemini-3.6-flash", 1048576, 65536, llm.Price{Input: 1.5, CacheRead: 0.15, CacheWrite: 1.5, Output: 7.5}, "minimal low medium high", 0},
+	{"gemini-3.5-flash", 1048576, 64000, llm.Price{Input: 1.5, CacheRead: 1, CacheWrite: 1.5, Output: 9}, "minimal low medium high", 0},
+	{"gemini-3.5-flash-lite", 1048576, 65536, llm.Price{Input: 0.3, CacheRead: 0.03, CacheWrite: 0.3, Output: 2.5}, "minimal low medium high", 0},
+	{"gemini-3.1-pro-preview-customtools", 1048576, 64000, llm.Price{Input: 2, CacheRead: 0.2, CacheWrite: 2, Output: 12}, "low medium high", 0},
+	{"gemini-3.1-flash-lite", 1048576, 65536, llm.Price{Input: 0.25, CacheRead: 0.025, CacheWrite: 0.25, Output: 1.5}, "minimal low medium high", 0},
+	{"gemini-3-pro-preview", 1048576, 64000, llm.Price{Input: 2, CacheRead: 0.2, CacheWrite: 2, Output: 12}, "low high", 0},
+	{"gemini-3-flash-preview", 1048576, 50000, llm.Price{Input: 0.5, CacheRead: 0.05, CacheWrite: 0.5, Output: 3}, "minimal low medium high", 0},
+	{"gemini-2.5-pro", 1048576, 50000, llm.Price{Input: 1.25, CacheRead: 0.125, CacheWrite: 1.25, Output: 10}, "", 0},
+	{"gemini-2.5-flash", 1048576, 50000, llm.Price{Input: 0.3, CacheRead: 0.03, CacheWrite: 0.3, Output: 2.5}, "", 0},
+}
+
 var openrouterModels = [...]facts{
 	{"anthropic/claude-fable-5", 1000000, 64000, llm.Price{Input: 10, CacheRead: 1, CacheWrite: 12.5, Output: 50}, "low medium high", 0},
 	{"anthropic/claude-fable-5.1", 1000000, 64000, llm.Price{Input: 10, CacheRead: 0.25, CacheWrite: 12.5, Output: 50}, "low medium high", 0},
@@ -191,4 +206,70 @@ var xaiModels = [...]facts{
 var cerebrasModels = [...]facts{
 	{"gpt-oss-120b", 131072, 25000, llm.Price{Input: 0.35, CacheRead: 0.35, CacheWrite: 0.35, Output: 0.75}, "low medium high", textOnly},
 	{"qwen-3.8-27b", 65536, 25000, llm.Price{Input: 0.99, CacheRead: 0.99, CacheWrite: 0.99, Output: 1.49}, "none low medium high", 0},
+}
+
+var moonshotModels = [...]facts{
+	{"kimi-k3", 1048576, 131072, llm.Price{Input: 3, CacheRead: 0.3, CacheWrite: 3, Output: 15}, "", 0},
+	{"kimi-k2.7-code", 262144, 32768, llm.Price{Input: 0.95, CacheRead: 0.19, CacheWrite: 0.95, Output: 4}, "", 0},
+	{"kimi-k2.7-code-highspeed", 262144, 32768, llm.Price{Input: 1.9, CacheRead: 0.38, CacheWrite: 1.9, Output: 8}, "", 0},
+	{"kimi-k2.6", 262144, 32768, llm.Price{Input: 0.95, CacheRead: 0.16, CacheWrite: 0.95, Output: 4}, "", 0},
+	{"kimi-k2.5", 262144, 32768, llm.Price{Input: 0.6, CacheRead: 0.1, CacheWrite: 0.6, Output: 3}, "", 0},
+	{"moonshot-v1-8k", 8192, 4096, llm.Price{Input: 0.2, CacheRead: 0.2, CacheWrite: 0.2, Output: 2}, "", textOnly},
+	{"moonshot-v1-32k", 32768, 8192, llm.Price{Input: 1, CacheRead: 1, CacheWrite: 1, Output: 3}, "", textOnly},
+	{"moonshot-v1-128k", 131072, 16384, llm.Price{Input: 2, CacheRead: 2, CacheWrite: 2, Output: 5}, "", textOnly},
+	{"moonshot-v1-8k-vision-preview", 8192, 4096, llm.Price{Input: 0.2, CacheRead: 0.2, CacheWrite: 0.2, Output: 2}, "", 0},
+	{"moonshot-v1-32k-vision-preview", 32768, 8192, llm.Price{Input: 1, CacheRead: 1, CacheWrite: 1, Output: 3}, "", 0},
+	{"moonshot-v1-128k-vision-preview", 131072, 16384, llm.Price{Input: 2, CacheRead: 2, CacheWrite: 2, Output: 5}, "", 0},
+}
+
+var zaiModels = [...]facts{
+	{"glm-5.3-flash", 1000000, 131072, llm.Price{Input: 0.15, CacheRead: 0.03, CacheWrite: 0.15, Output: 0.5}, "low high max", 0},
+	{"glm-5.3", 1000000, 131072, llm.Price{Input: 1.4, CacheRead: 0.26, CacheWrite: 1.4, Output: 4.4}, "low high max", textOnly},
+	{"glm-5.1", 204800, 65536, llm.Price{Input: 1.4, CacheRead: 0.26, CacheWrite: 1.4, Output: 4.4}, "", textOnly},
+	{"glm-5-turbo", 200000, 128000, llm.Price{Input: 1.2, CacheRead: 0.24, CacheWrite: 1.2, Output: 4}, "", textOnly},
+	{"glm-5", 204800, 65536, llm.Price{Input: 1, CacheRead: 0.2, CacheWrite: 1, Output: 3.2}, "", textOnly},
+	{"glm-4.7", 204800, 98000, llm.Price{Input: 0.6, CacheRead: 0.11, CacheWrite: 0.6, Output: 2.2}, "", textOnly},
+	{"glm-4.7-flash", 200000, 65550, llm.Price{Input: 0.07, CacheRead: 0.01, CacheWrite: 0.07, Output: 0.4}, "", textOnly},
+	{"glm-4.6", 204800, 102400, llm.Price{Input: 0.6, CacheRead: 0.11, CacheWrite: 0.6, Output: 2.2}, "", textOnly},
+	{"glm-4.6v", 131072, 65536, llm.Price{Input: 0.3, CacheRead: 0.3, CacheWrite: 0.3, Output: 0.9}, "", 0},
+	{"glm-4.5", 131072, 49152, llm.Price{Input: 0.6, CacheRead: 0.11, CacheWrite: 0.6, Output: 2.2}, "", textOnly},
+	{"glm-4.5-air", 131072, 49152, llm.Price{Input: 0.2, CacheRead: 0.03, CacheWrite: 0.2, Output: 1.1}, "", textOnly},
+	{"glm-4.5v", 65536, 8192, llm.Price{Input: 0.6, CacheRead: 0.11, CacheWrite: 0.6, Output: 1.8}, "", 0},
+}
+
+var minimaxModels = [...]facts{
+	{"MiniMax-M3", 1000000, 512000, llm.Price{Input: 0.6, CacheRead: 0.12, CacheWrite: 0.6, Output: 2.4}, "", textOnly},
+	{"MiniMax-M2.7-highspeed", 200000, 128000, llm.Price{Input: 0.6, CacheRead: 0.06, CacheWrite: 0.6, Output: 2.4}, "", textOnly},
+	{"MiniMax-M2.7", 200000, 128000, llm.Price{Input: 0.3, CacheRead: 0.06, CacheWrite: 0.375, Output: 1.2}, "", textOnly},
+	{"MiniMax-M2.5-highspeed", 200000, 128000, llm.Price{Input: 0.6, CacheRead: 0.03, CacheWrite: 0.6, Output: 2.4}, "", textOnly},
+	{"MiniMax-M2.5", 200000, 128000, llm.Price{Input: 0.3, CacheRead: 0.03, CacheWrite: 0.375, Output: 1.2}, "", textOnly},
+	{"MiniMax-M2.1-highspeed", 200000, 128000, llm.Price{Input: 0.6, CacheRead: 0.03, CacheWrite: 0.6, Output: 2.4}, "", textOnly},
+	{"MiniMax-M2.1", 200000, 128000, llm.Price{Input: 0.3, CacheRead: 0.03, CacheWrite: 0.375, Output: 1.2}, "", textOnly},
+	{"MiniMax-M2", 200000, 20000, llm.Price{Input: 0.3, CacheRead: 0.03, CacheWrite: 0.375, Output: 1.2}, "", textOnly},
+}
+
+var fireworksModels = [...]facts{
+	{"accounts/fireworks/models/qwen3p8-max", 1048576, 65536, llm.Price{Input: 2, CacheRead: 0.25, CacheWrite: 2, Output: 6}, "", 0},
+	{"accounts/fireworks/models/qwen3p7-plus", 262144, 65536, llm.Price{Input: 0.4, CacheRead: 0.08, CacheWrite: 0.4, Output: 1.6}, "", 0},
+	{"accounts/fireworks/models/glm-5p2", 1048576, 131072, llm.Price{Input: 1.4, CacheRead: 0.14, CacheWrite: 1.4, Output: 4.4}, "high max", textOnly},
+	{"accounts/fireworks/models/glm-5p3", 1048576, 262144, llm.Price{Input: 1.4, CacheRead: 0.26, CacheWrite: 1.4, Output: 4.4}, "low high max", textOnly},
+	{"accounts/fireworks/models/glm-5p3-flash", 1048576, 131072, llm.Price{Input: 0.15, CacheRead: 0.029, CacheWrite: 0.15, Output: 0.5}, "low high max", 0},
+	{"accounts/fireworks/models/ember-1", 1048576, 131072, llm.Price{Input: 3, CacheRead: 0.3, CacheWrite: 3, Output: 15}, "low high max", 0},
+	{"accounts/fireworks/models/kimi-k3", 1048576, 131072, llm.Price{Input: 3, CacheRead: 0.3, CacheWrite: 3, Output: 15}, "low high max", 0},
+	{"accounts/fireworks/models/kimi-k2p7-code", 262000, 262000, llm.Price{Input: 0.95, CacheRead: 0.19, CacheWrite: 0.95, Output: 4}, "", 0},
+	{"accounts/fireworks/models/kimi-k2p6", 262000, 262000, llm.Price{Input: 0.95, CacheRead: 0.16, CacheWrite: 0.95, Output: 4}, "", 0},
+	{"accounts/fireworks/models/minimax-m3", 512000, 512000, llm.Price{Input: 0.3, CacheRead: 0.059, CacheWrite: 0.3, Output: 1.2}, "low medium high", 0},
+	{"accounts/fireworks/models/minimax-m2p7", 196608, 196608, llm.Price{Input: 0.3, CacheRead: 0.059, CacheWrite: 0.3, Output: 1.2}, "low medium high", textOnly},
+	{"accounts/fireworks/models/deepseek-v4-pro", 1048576, 384000, llm.Price{Input: 1.74, CacheRead: 0.145, CacheWrite: 1.74, Output: 3.48}, "none high xhigh", textOnly},
+	{"accounts/fireworks/models/deepseek-v4-pro-0813", 1048576, 384000, llm.Price{Input: 1.32, CacheRead: 0.044, CacheWrite: 1.32, Output: 3.96}, "none low high max", textOnly},
+	{"accounts/fireworks/models/deepseek-v4-flash", 1048576, 384000, llm.Price{Input: 0.14, CacheRead: 0.03, CacheWrite: 0.14, Output: 0.28}, "none high xhigh", textOnly},
+	{"accounts/fireworks/models/deepseek-v4-flash-0731", 1048576, 384000, llm.Price{Input: 0.22, CacheRead: 0.007, CacheWrite: 0.22, Output: 0.66}, "none low high max", textOnly},
+	{"accounts/fireworks/models/deepseek-v4p1-flash", 1048576, 384000, llm.Price{Input: 0.3, CacheRead: 0.006, CacheWrite: 0.3, Output: 1.2}, "low high max", 0},
+	{"accounts/fireworks/models/deepseek-v4p1-flash-1017", 1048576, 384000, llm.Price{Input: 0.3, CacheRead: 0.006, CacheWrite: 0.3, Output: 1.2}, "low high max", 0},
+	{"accounts/fireworks/models/gpt-oss-120b", 131072, 32768, llm.Price{Input: 0.15, CacheRead: 0.014, CacheWrite: 0.15, Output: 0.6}, "low medium high", textOnly},
+	{"accounts/fireworks/models/gpt-oss-20b", 131072, 32768, llm.Price{Input: 0.07, CacheRead: 0.035, CacheWrite: 0.07, Output: 0.3}, "low medium high", textOnly},
+	{"accounts/fireworks/models/inkling", 1048576, 65536, llm.Price{Input: 1, CacheRead: 0.17, CacheWrite: 1, Output: 4.05}, "low medium high", 0},
+	{"accounts/fireworks/models/nemotron-lightning-3p5-30b-a3b", 262144, 65536, llm.Price{Input: 0.05, CacheRead: 0.01, CacheWrite: 0.05, Output: 0.2}, "low medium high", textOnly},
+	{"accounts/fireworks/models/nemotron-3-ultra-nvfp4", 262144, 65536, llm.Price{Input: 0.6, CacheRead: 0.119, CacheWrite: 0.6, Output: 2.4}, "low medium high", textOnly},
+	{"accounts/fireworks/models/muse-spark-open", 1048576, 1048576, llm.Price{Input: 1.25, CacheRead: 0.15, CacheWrite: 1.25, Output: 4.25}, "low medium high xhigh", textOnly},
 }

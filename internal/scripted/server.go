@@ -146,7 +146,7 @@ func formatAt(path string) (f format, known bool) {
 	case "/v1/responses", "/responses", "/openai/v1/responses":
 		return responsesFormat{}, true
 	}
-	if strings.HasPrefix(path, "/v1beta/models/") && strings.HasSuffix(path, geminiMethod) {
+	if (strings.HasPrefix(path, "/v1beta/models/") || strings.HasPrefix(path, "/v1/models/")) && strings.HasSuffix(path, geminiMethod) {
 		return geminiFormat{}, true
 	}
 	return chatFormat{}, path == "/v1/chat/completions" || path == "/chat/completions"

@@ -3,7 +3,6 @@ package anthropic
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"cadre/internal/llm"
 	"cadre/internal/provider/wire"
@@ -79,7 +78,7 @@ func (e encoder) encode(m *llm.Message) []byte {
 		case b.Thinking != nil && e.Wrote(m):
 			content = e.appendThinking(content, b.Thinking)
 		case b.Call != nil:
-			content = append(content, block{Type: "tool_use", ID: callID(b.Call.ID), Name: wire.ToolName(b.Call.Name), Input: b.Call.Args})
+			content = append(content, block{Type: "tool_use", ID: wire.CallID(b.Call.ID), Name: wire.ToolName(b.Call.Name), Input: b.Call.Args})
 		case b.Result != nil:
 			content = append(content, e.result(b.Result))
 		case !wire.Blank(b.Text):
@@ -90,7 +89,7 @@ func (e encoder) encode(m *llm.Message) []byte {
 	if n := len(content); n == 0 || slices.Contains([]string{formThinking, formRedacted}, content[n-1].Type) {
 		content = append(content, textBlock(wire.NoContent))
 	}
-	return wire.AppendJSON([]byte(","), message{m.Role, content})
+	return wire.AppendItem(nil, message{m.Role, content})
 }
 
 func textBlock(text string) block { return block{Type: "text", Text: text} }
@@ -113,7 +112,7 @@ func (e encoder) appendThinking(content []block, t *llm.Thinking) []block {
 }
 
 func (e encoder) result(r *llm.Result) block {
-	b := block{Type: "tool_result", CallID: callID(r.CallID), IsError: r.IsError}
+	b := block{Type: "tool_result", CallID: wire.CallID(r.CallID), IsError: r.IsError}
 	if !wire.Blank(r.Text) || len(r.Images) == 0 {
 		b.Content = append(b.Content, textBlock(wire.OrNoContent(r.Text)))
 	}
@@ -121,12 +120,4 @@ func (e encoder) result(r *llm.Result) block {
 		b.Content = append(b.Content, e.image(image))
 	}
 	return b
-}
-
-func callID(id string) string {
-	const longest = 64
-	if len(id) > longest || strings.ContainsFunc(id, wire.Unusual) {
-		return wire.StandInID(id)
-	}
-	return id
 }

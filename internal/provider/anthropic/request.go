@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	"cadre/internal/llm"
+	"cadre/internal/provider/schema"
 	"cadre/internal/provider/wire"
 )
 
@@ -49,16 +51,17 @@ func (Format) FallbackLimit() int { return 4096 }
 
 func thinks(effort string) bool { return effort != "" && effort != "none" }
 
-type head struct {
-	Model  string  `json:"model"`
-	Tools  []tool  `json:"tools,omitempty"`
-	System []block `json:"system,omitempty"`
-}
-
 type tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"input_schema"`
+}
+
+func newTool(t llm.ToolSpec) any {
+	validName := func(name string) bool {
+		return name != "" && len(name) <= 64 && !strings.ContainsFunc(name, func(r rune) bool { return r != '.' && wire.Unusual(r) })
+	}
+	return tool{t.Name, t.Description, schema.Rules{ValidName: validName}.Adapt(t.Schema)}
 }
 
 type tail struct {
@@ -83,32 +86,29 @@ func (f Format) Encode(s *wire.Service, req *llm.Request, o wire.Options) wire.E
 	if o.Temperature != nil {
 		header.Set("Anthropic-Version", versionWithTemperature)
 	}
-	if s.Key != "" && s.Bearer {
-		header.Set("Authorization", "Bearer "+s.Key)
-	} else if s.Key != "" {
-		header.Set("X-Api-Key", s.Key)
-	}
 	e := encoder{wire.Audience{Provider: req.Model.ProviderName, TextOnly: o.TextOnly}, f.SignedThinking}
-	body := wire.Body(newHead(req), e.history(req.Messages), f.newTail(o.Sampling))
+	body := wire.Body(
+		wire.Field("model", req.Model.ID),
+		wire.List("tools", s.Tools(req.Tools, newTool)),
+		wire.List("system", system(req.System)),
+		wire.List("messages", e.history(req.Messages)),
+		wire.Fields(f.newTail(o.Sampling)))
 	return wire.Exchange{Path: "/v1/messages", Header: header, Body: body, Decoder: &decoder{}}
 }
 
-// newHead spends two of the four cache markers: one on the tools and the
+// system spends two of the four cache markers: one on the tools and the
 // section that most agents share, and one on the whole system prompt.
-func newHead(req *llm.Request) head {
-	h := head{Model: req.Model.ID, Tools: make([]tool, len(req.Tools))}
-	for i, t := range req.Tools {
-		h.Tools[i] = tool(t)
-	}
-	for _, section := range req.System {
-		if !wire.Blank(section) {
-			h.System = append(h.System, textBlock(section))
+func system(sections []string) [][]byte {
+	sections = slices.DeleteFunc(slices.Clone(sections), wire.Blank)
+	items := make([][]byte, len(sections))
+	for i, section := range sections {
+		b := textBlock(section)
+		if i == 0 || i == len(sections)-1 {
+			b.Cache = json.RawMessage(cacheMarker)
 		}
+		items[i] = wire.AppendItem(nil, b)
 	}
-	if n := len(h.System); n > 0 {
-		h.System[0].Cache, h.System[n-1].Cache = json.RawMessage(cacheMarker), json.RawMessage(cacheMarker)
-	}
-	return h
+	return items
 }
 
 func (f Format) newTail(s llm.Sampling) tail {

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"strings"
 
@@ -27,7 +26,7 @@ type message struct {
 	Calls            []call          `json:"tool_calls,omitempty"`
 }
 
-func (m message) appendTo(dst []byte) []byte { return wire.AppendJSON(append(dst, ','), m) }
+func (m message) appendTo(dst []byte) []byte { return wire.AppendItem(dst, m) }
 
 type part struct {
 	Type  string `json:"type"`
@@ -53,7 +52,7 @@ type call struct {
 
 type encoder struct {
 	wire.Audience
-	alwaysReasoning bool
+	alwaysReasoning, mistral bool
 }
 
 func (e encoder) encode(m *llm.Message) []byte {
@@ -67,8 +66,8 @@ func (e encoder) encode(m *llm.Message) []byte {
 	for _, b := range m.Blocks {
 		switch {
 		case b.Result != nil:
-			id := callID(b.Result.CallID)
-			encoded = message{Role: "tool", CallID: id, Content: resultText(b.Result)}.appendTo(encoded)
+			id := e.callID(b.Result.CallID)
+			encoded = message{Role: "tool", CallID: id, Content: wire.ResultText(b.Result)}.appendTo(encoded)
 			for _, image := range b.Result.Images {
 				parts = append(parts, textPart("Image from call "+id+":"), e.image(image))
 			}
@@ -81,19 +80,10 @@ func (e encoder) encode(m *llm.Message) []byte {
 	if len(parts) == 0 && encoded != nil {
 		return encoded
 	}
-	return message{Role: "user", Content: content(parts)}.appendTo(encoded)
-}
-
-// resultText says in words what the format has no field for.
-func resultText(r *llm.Result) string {
-	const label = "Error"
-	switch {
-	case r.IsError && !strings.EqualFold(r.Text[:min(len(r.Text), len(label))], label):
-		return label + ": " + wire.OrNoContent(r.Text)
-	case wire.Blank(r.Text) && len(r.Images) > 0:
-		return "The image follows."
+	if e.mistral && encoded != nil {
+		encoded = message{Role: "assistant", Content: wire.NoContent}.appendTo(encoded)
 	}
-	return wire.OrNoContent(r.Text)
+	return message{Role: "user", Content: content(parts)}.appendTo(encoded)
 }
 
 // content returns a string where it can, which is all that some servers take.
@@ -115,7 +105,7 @@ func (e encoder) image(image llm.Image) part {
 		return textPart(wire.NoImage)
 	}
 	p := part{Type: "image_url"}
-	p.Image.URL = "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+	p.Image.URL = wire.DataURL(image)
 	return p
 }
 
@@ -127,7 +117,7 @@ func (e encoder) assistant(m *llm.Message) message {
 	for _, b := range m.Blocks {
 		switch {
 		case b.Call != nil:
-			c := call{ID: callID(b.Call.ID), Type: "function"}
+			c := call{ID: e.callID(b.Call.ID), Type: "function"}
 			c.Function.Name, c.Function.Arguments = wire.ToolName(b.Call.Name), string(b.Call.Args)
 			if e.Wrote(m) {
 				c.Extra.Google.Signature = b.Call.Signature
@@ -148,10 +138,13 @@ func (e encoder) assistant(m *llm.Message) message {
 	return out
 }
 
-// callID keeps any id that is short enough for OpenAI, since some models read meaning into their own.
-func callID(id string) string {
-	const longest = 40
-	if len(id) > longest {
+// callID keeps any id that the server takes, since some models read meaning into their own.
+func (e encoder) callID(id string) string {
+	const longest, mistralLength = 40, 9
+	switch {
+	case e.mistral && (len(id) != mistralLength || strings.ContainsAny(id, "_-") || strings.ContainsFunc(id, wire.Unusual)):
+		return wire.StandInID(id)[len("call_"):][:mistralLength]
+	case len(id) > longest:
 		return wire.StandInID(id)
 	}
 	return id

@@ -4,11 +4,10 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"slices"
-	"strings"
 
 	"cadre/internal/llm"
+	"cadre/internal/provider/schema"
 	"cadre/internal/provider/wire"
 )
 
@@ -29,6 +28,8 @@ type Format struct {
 	AlwaysReasoning bool
 	// AskForCache says that prompts are cached only on request, as with Claude behind OpenRouter.
 	AskForCache bool
+	// Mistral wants call ids of nine letters or digits, no user message right after a result, and no stream_options.
+	Mistral bool
 }
 
 // Choose implements wire.Format.
@@ -51,11 +52,6 @@ func (f Format) Choose(req *llm.Request) llm.Sampling {
 // FallbackLimit implements wire.Format. Given no limit, a server uses the room that it has.
 func (Format) FallbackLimit() int { return 0 }
 
-type head struct {
-	Model string `json:"model"`
-	Tools []tool `json:"tools,omitempty"`
-}
-
 type tool struct {
 	Type     string   `json:"type"`
 	Function function `json:"function"`
@@ -67,6 +63,10 @@ type function struct {
 	Schema      json.RawMessage `json:"parameters"`
 }
 
+func newTool(t llm.ToolSpec) any {
+	return tool{"function", function{t.Name, t.Description, schema.Rules{}.Adapt(t.Schema)}}
+}
+
 type tail struct {
 	MaxTokens           int             `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
@@ -74,33 +74,29 @@ type tail struct {
 	Effort              string          `json:"reasoning_effort,omitempty"`
 	Cache               json.RawMessage `json:"cache_control,omitempty"`
 	Stream              bool            `json:"stream"`
-	StreamOptions       json.RawMessage `json:"stream_options"`
+	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
 }
 
 // Encode implements wire.Format.
 func (f Format) Encode(s *wire.Service, req *llm.Request, o wire.Options) wire.Exchange {
-	header := http.Header{}
-	if s.Key != "" {
-		header.Set("Authorization", "Bearer "+s.Key)
-	}
-	h := head{Model: req.Model.ID, Tools: make([]tool, len(req.Tools))}
-	for i, t := range req.Tools {
-		h.Tools[i] = tool{"function", function(t)}
-	}
-	body := wire.Body(h, f.messages(req, o.TextOnly), f.newTail(o.Sampling))
-	return wire.Exchange{Path: "/chat/completions", Header: header, Body: body, Decoder: &decoder{}}
+	body := wire.Body(
+		wire.Field("model", req.Model.ID),
+		wire.List("tools", s.Tools(req.Tools, newTool)),
+		wire.List("messages", f.messages(req, o.TextOnly)),
+		wire.Fields(f.newTail(o.Sampling)))
+	return wire.Exchange{Path: "/chat/completions", Body: body, Decoder: &decoder{}}
 }
 
 func (f Format) messages(req *llm.Request, textOnly bool) [][]byte {
-	e := encoder{wire.Audience{Provider: req.Model.ProviderName, TextOnly: textOnly}, f.AlwaysReasoning}
+	e := encoder{wire.Audience{Provider: req.Model.ProviderName, TextOnly: textOnly}, f.AlwaysReasoning, f.Mistral}
 	encoding := e.Encoding("chat")
 	if f.AlwaysReasoning {
 		encoding = e.Encoding("chat,reasoning")
 	}
-	pieces := make([][]byte, 0, len(req.Messages)+3)
+	pieces := make([][]byte, 0, len(req.Messages)+1)
 	// Many chat templates allow only one system message.
-	if system := slices.DeleteFunc(slices.Clone(req.System), wire.Blank); len(system) > 0 {
-		pieces = append(pieces, message{Role: "system", Content: strings.Join(system, "\n\n")}.appendTo(nil))
+	if system := wire.SystemText(req); system != "" {
+		pieces = append(pieces, message{Role: "system", Content: system}.appendTo(nil))
 	}
 	for _, m := range req.Messages {
 		pieces = append(pieces, m.Encoded(encoding, e.encode))
@@ -109,7 +105,10 @@ func (f Format) messages(req *llm.Request, textOnly bool) [][]byte {
 }
 
 func (f Format) newTail(s llm.Sampling) tail {
-	t := tail{Temperature: s.Temperature, Effort: s.Effort, Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`)}
+	t := tail{Temperature: s.Temperature, Effort: s.Effort, Stream: true}
+	if !f.Mistral {
+		t.StreamOptions = json.RawMessage(`{"include_usage":true}`)
+	}
 	if f.CompletionTokens {
 		t.MaxCompletionTokens = s.MaxOutputTokens
 	} else {

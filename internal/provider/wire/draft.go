@@ -84,7 +84,7 @@ func (d *Draft) reply(req *llm.Request) *llm.Reply {
 		case p.Kind == Thinking && (text != "" || signature != ""):
 			message.Blocks = append(message.Blocks, llm.Block{Thinking: &llm.Thinking{Text: text, Form: p.Form, Signature: signature}})
 		case p.Kind == Text && strings.TrimSpace(text) != "":
-			message.Blocks = append(message.Blocks, llm.Block{Text: text})
+			message.Blocks = append(message.Blocks, llm.Block{Text: text, Signature: signature})
 		}
 	}
 	makeIDsUnique(calls, req.Messages)

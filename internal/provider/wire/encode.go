@@ -1,10 +1,9 @@
 package wire
 
 import (
-	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -16,31 +15,6 @@ const (
 	NoContent = "(empty)"
 	NoImage   = "(An image was left out here, because this model cannot see images.)"
 )
-
-// AppendJSON appends v as compact JSON in valid UTF-8. Any json.RawMessage in v must be valid.
-func AppendJSON(dst []byte, v any) []byte {
-	buffer := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		panic("wire: " + err.Error())
-	}
-	return buffer.Bytes()[:buffer.Len()-1]
-}
-
-// Body returns the pieces of one JSON object: the fields of head, the array
-// "messages", and the fields of tail. Every element of the array, the first
-// too, starts with a comma, so that its bytes do not depend on its place.
-func Body(head any, messages [][]byte, tail any) [][]byte {
-	opening := AppendJSON(nil, head)
-	opening = append(opening[:len(opening)-1], `,"messages":[`...)
-	closing := AppendJSON([]byte("]"), tail)
-	closing[1] = ','
-	if len(messages) > 0 {
-		messages[0] = messages[0][1:]
-	}
-	return append(slices.Insert(messages, 0, opening), closing)
-}
 
 // An Audience is what a message's encoding depends on, besides the format.
 type Audience struct {
@@ -94,6 +68,37 @@ func ToolName(name string) string {
 func StandInID(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return "call_" + hex.EncodeToString(sum[:12])
+}
+
+// CallID returns id, or its stand-in if it is long or has unusual characters.
+func CallID(id string) string {
+	const longest = 64
+	if len(id) > longest || strings.ContainsFunc(id, Unusual) {
+		return StandInID(id)
+	}
+	return id
+}
+
+// SystemText returns the sections of the system prompt as one text.
+func SystemText(req *llm.Request) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(req.System), Blank), "\n\n")
+}
+
+// ResultText says in words what a format may have no field for.
+func ResultText(r *llm.Result) string {
+	const label = "Error"
+	switch {
+	case r.IsError && !strings.EqualFold(r.Text[:min(len(r.Text), len(label))], label):
+		return label + ": " + OrNoContent(r.Text)
+	case Blank(r.Text) && len(r.Images) > 0:
+		return "The image follows."
+	}
+	return OrNoContent(r.Text)
+}
+
+// DataURL returns an image as a URL that holds it.
+func DataURL(image llm.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
 // NearestEffort returns the level closest to want, the higher of two, or "" if there is none.

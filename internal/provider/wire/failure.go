@@ -28,6 +28,7 @@ type failure struct {
 	evidence   string // the server's message and codes, in lower case
 	fix        string
 	wrongURL   bool
+	wrongKey   bool
 	url        *url.URL
 	retryAfter time.Duration
 }
@@ -60,19 +61,21 @@ func networkFailure(err error, answered bool) *failure {
 	case badCertificate, errors.Is(err, http.ErrSchemeMismatch):
 		return notTheAPI(err.Error())
 	case op != nil && (op.Op == "dial" || op.Op == "proxyconnect"):
-		f = notTheAPI("cannot connect: " + op.Err.Error())
+		if f = notTheAPI("cannot connect: " + op.Err.Error()); op.Op == "proxyconnect" {
+			f = &failure{words: "cannot connect to the proxy: " + op.Err.Error(), fix: "check the provider's proxy in config.yaml, and HTTPS_PROXY"}
+		}
 		if answered || op.Timeout() || dns != nil && dns.IsTemporary {
 			f.kind = llm.Transient
 		}
 	case strings.Contains(err.Error(), "invalid header field value"):
-		return &failure{status: http.StatusUnauthorized, words: "the key holds a control character, so nothing was sent"}
+		return &failure{status: http.StatusUnauthorized, words: "the key or a header holds a control character, so nothing was sent"}
 	}
 	return f
 }
 
 func httpFailure(resp *http.Response, body string) *failure {
 	f := readFailure(body)
-	f.status, f.retryAfter = resp.StatusCode, retryAfter(resp.Header)
+	f.status, f.retryAfter = resp.StatusCode, cmp.Or(retryAfter(resp.Header), f.retryAfter)
 	if strings.HasPrefix(f.words, "<") {
 		f.words, f.evidence, f.wrongURL = "the answer is a web page", "", f.status < 500 && f.status != http.StatusRequestEntityTooLarge
 	}
@@ -127,7 +130,8 @@ func readFailure(body string) *failure {
 		if code.Num >= 400 && code.Num < 600 {
 			f.status = int(code.Num)
 		}
-		codes = " " + e.Get("type").Str + " " + code.Str
+		codes = " " + e.Get("type").Str + " " + code.Str + " " + e.Get("details.#.reason|0").Str
+		f.retryAfter, _ = time.ParseDuration(e.Get("details.#.retryDelay|0").Str) // as Google asks for a wait
 	}
 	f.evidence = strings.ToLower(f.words + codes)
 	return f
@@ -136,6 +140,8 @@ func readFailure(body string) *failure {
 func (f *failure) classify() {
 	switch {
 	case f.status == http.StatusUnauthorized:
+	case f.mentions("api_key_invalid"): // Google's answer, under HTTP 400
+		f.wrongKey = true
 	case f.status == http.StatusPaymentRequired,
 		f.mentions("insufficient_quota", "billing_error", "credit balance", "insufficient balance", "insufficient credits", "spend limit", "api usage limits"):
 		f.fix = "check the account's credit and limits, or choose another model"
@@ -150,10 +156,10 @@ func (f *failure) classify() {
 			"maximum prompt length", "maximum model length", "max_model_len", "model token limit",
 			"exceeds the maximum number of tokens", "reduce the length of the messages"):
 		f.kind = llm.Overflow
-	case f.status < 500 && f.mentions("thinking", "thought", "reasoning") &&
+	case f.mentions("invalid_encrypted_content"), f.status < 500 && f.mentions("thinking", "thought", "reasoning") &&
 		f.mentions("signature", "cannot be modified", "invalid `data`", "encrypted", "different conversation", "reasoning_content' is unsupported"):
 		f.kind = llm.StaleReasoning
-	case f.status == http.StatusNotFound && f.mentions("model"):
+	case f.status == http.StatusNotFound && f.mentions("model", "deployment"):
 		f.fix = "check the model's id; `cadre models` lists the known ones"
 	case f.status == http.StatusNotFound, f.status == http.StatusMethodNotAllowed, f.status == http.StatusNotImplemented:
 		f.wrongURL = true
@@ -181,8 +187,10 @@ func retryAfter(h http.Header) time.Duration {
 func (s *Service) explain(f *failure) *llm.Error {
 	const longest, shortestKey = 600, 6 // anything shorter is a placeholder such as "none"
 	words := f.words
-	if len(s.Key) >= shortestKey {
-		words = strings.ReplaceAll(words, s.Key, "[key]")
+	for _, secret := range append([]string{s.Key}, s.Secrets...) {
+		if len(secret) >= shortestKey {
+			words = strings.ReplaceAll(words, secret, "[key]")
+		}
 	}
 	if len(words) > longest {
 		words = words[:longest] + "..."
@@ -195,7 +203,7 @@ func (s *Service) explain(f *failure) *llm.Error {
 	if f.wrongURL {
 		message, fix = message+" at "+displayURL(f.url), s.URLFix
 	}
-	if f.status == http.StatusUnauthorized {
+	if f.status == http.StatusUnauthorized || f.wrongKey {
 		fix = s.KeyFix
 	}
 	if f.status != 0 {

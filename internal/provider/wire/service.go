@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -27,8 +28,12 @@ type Service struct {
 	Name    string
 	BaseURL *url.URL
 	Key     string
-	// Bearer sends the key as a bearer token where the format has another header for it.
-	Bearer bool
+	// KeyHeader names the header that holds the key. If it is empty, the key is a bearer token.
+	KeyHeader string
+	// Header is the user's own, and replaces any that cadre would send.
+	Header http.Header
+	// Secrets are kept out of error messages, as the key is.
+	Secrets []string
 	// KeyFix and URLFix tell a person how to correct the key and the address.
 	KeyFix, URLFix string
 	// IdleTimeout is how long the server may stay silent; zero means five minutes.
@@ -36,15 +41,24 @@ type Service struct {
 	Client      *http.Client
 
 	answered atomic.Bool
+	tools    toolCache
 }
+
+// Patience returns how long the server may stay silent.
+func (s *Service) Patience() time.Duration { return cmp.Or(s.IdleTimeout, defaultIdleTimeout) }
 
 // NewClient returns a client that keeps a connection for each of many agents,
 // and follows no redirect that would take a key to another server.
-func NewClient() *http.Client {
+// With no proxy given, the environment's applies.
+func NewClient(proxy *url.URL) *http.Client {
 	const connections = 256
+	choose := http.ProxyFromEnvironment
+	if proxy != nil {
+		choose = http.ProxyURL(proxy)
+	}
 	return &http.Client{
 		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
+			Proxy:               choose,
 			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 			ForceAttemptHTTP2:   true,
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
@@ -70,8 +84,8 @@ func SameServer(a, b *url.URL) bool {
 // An Exchange is one request in a wire format, with the means to read its answer.
 type Exchange struct {
 	// Path follows the base URL. Any start of it that the base URL ends with is not repeated.
-	Path   string
-	Header http.Header
+	Path, Query string
+	Header      http.Header
 	// Body is sent piece after piece, so that a long history is never copied.
 	Body    [][]byte
 	Decoder Decoder
@@ -84,12 +98,13 @@ var errSilent = errors.New("the server went silent")
 func (s *Service) post(parent context.Context, x Exchange, draft *Draft) error {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	idle := cmp.Or(s.IdleTimeout, defaultIdleTimeout)
+	idle := s.Patience()
 	watchdog := time.AfterFunc(idle, func() { cancel(errSilent) })
 	defer watchdog.Stop()
 
 	address := *s.BaseURL
 	address.Path, address.RawPath = joinPath(address.Path, x.Path), ""
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+x.Query, "&")
 	resp, err := s.send(ctx, &address, x)
 	if err == nil {
 		defer resp.Body.Close()
@@ -124,7 +139,7 @@ func (s *Service) send(ctx context.Context, address *url.URL, x Exchange) (*http
 	var reused atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused.Store(c.Reused) }})
 	for triesLeft := 3; ; triesLeft-- {
-		resp, err := s.Client.Do(newRequest(ctx, address, x))
+		resp, err := s.Client.Do(s.newRequest(ctx, address, x))
 		if err == nil || !reused.Swap(false) || triesLeft == 0 || ctx.Err() != nil {
 			return resp, err
 		}
@@ -132,19 +147,30 @@ func (s *Service) send(ctx context.Context, address *url.URL, x Exchange) (*http
 	}
 }
 
-func newRequest(ctx context.Context, address *url.URL, x Exchange) *http.Request {
+func (s *Service) newRequest(ctx context.Context, address *url.URL, x Exchange) *http.Request {
 	open := func() (io.ReadCloser, error) {
 		pieces := net.Buffers(slices.Clone(x.Body))
 		return io.NopCloser(&pieces), nil
 	}
-	req := &http.Request{Method: http.MethodPost, URL: address, Header: x.Header.Clone(), GetBody: open}
+	req := &http.Request{Method: http.MethodPost, URL: address, Header: s.Headers(x.Header), GetBody: open}
 	req.Body, _ = open()
 	for _, piece := range x.Body {
 		req.ContentLength += int64(len(piece))
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "cadre")
 	return req.WithContext(ctx)
+}
+
+// Headers returns those of a request to the service, given any that its format has.
+func (s *Service) Headers(format http.Header) http.Header {
+	h := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"cadre"}}
+	if s.Key != "" && s.KeyHeader != "" {
+		h.Set(s.KeyHeader, s.Key)
+	} else if s.Key != "" {
+		h.Set("Authorization", "Bearer "+s.Key)
+	}
+	maps.Copy(h, format)
+	maps.Copy(h, s.Header)
+	return h
 }
 
 func joinPath(base, path string) string {
