@@ -92,7 +92,7 @@ func (c *Conversation) approver() func(context.Context, engine.Approval) (bool, 
 	return func(ctx context.Context, call engine.Approval) (bool, string) {
 		// An "always" may have been answered since the agent's gate was made.
 		allowed := func() bool {
-			return len(call.Decision.Grants) > 0 && call.Agent.Gate.Approving(ledger.Always()).Judge(call.Agent.Authority, call.Plan.Action).Verdict == policy.Allow
+			return len(call.Decision.Grants) > 0 && call.Agent.Gate.Approving(slices.Concat(ledger.Always(), c.knownHosts())).Judge(call.Agent.Authority, call.Plan.Action).Verdict == policy.Allow
 		}
 		var answer Answer
 		c.queue.inTurn(ctx, call.Agent, allowed, func() {
@@ -101,10 +101,28 @@ func (c *Conversation) approver() func(context.Context, engine.Approval) (bool, 
 					call.Agent.Notify("%v", err)
 				}
 				c.queue.settle()
+			} else if answer.Yes && onlyNewHost(call) {
+				c.mu.Lock()
+				c.hosts = append(c.hosts, call.Decision.Grants...)
+				c.mu.Unlock()
+				c.queue.settle()
 			}
 		})
 		return answer.Yes || allowed(), answer.Words
 	}
+}
+
+// onlyNewHost reports whether a call asks for no reason but that it reads from a new host. One yes settles that for the conversation.
+func onlyNewHost(call engine.Approval) bool {
+	act, inAuto := call.Plan.Action, call.Agent.Authority
+	inAuto.Mode = policy.Auto
+	return act.Site.Host != "" && !act.Sends && call.Agent.Gate.Judge(inAuto, act).Verdict == policy.Allow
+}
+
+func (c *Conversation) knownHosts() []policy.Rule {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clip(c.hosts)
 }
 
 // asker puts an agent's questions in the same queue as the approvals.

@@ -132,7 +132,7 @@ func (c *Conversation) reload() (directory, error) {
 	if err != nil {
 		return directory{}, err
 	}
-	if keys := app.Providers.KeyVariables(); !slices.Equal(keys, c.keyVariables) {
+	if keys := app.KeyVariables(); !slices.Equal(keys, c.keyVariables) {
 		c.retired = append(c.retired, c.runner) // its background jobs go on
 		c.hideKeys(keys)
 	}

@@ -193,7 +193,7 @@ func (c *Conversation) root(agents directory, past *engine.Past, title string) (
 	c.held = append(c.held, c.app.Providers.Hold())
 	outfitter := &outfitter{Conversation: c, roster: delegate.NewFactory(agents), toolbox: c.app.toolbox(agents, c.hub), models: models}
 	session := &engine.Session{
-		Place: engine.Place{Project: c.app.Paths.Project, Dir: c.app.Paths.Dir, Gate: c.app.gate(agents)},
+		Place: engine.Place{Project: c.app.Paths.Project, Dir: c.app.Paths.Dir, Gate: c.app.gateFor(agents)},
 		Mode:  c.app.mode(past), Store: c.app.Store,
 		Equip: outfitter.equip, Observe: c.observe, Approve: c.approver(), Rescue: c.face.Rescue,
 	}

@@ -37,13 +37,13 @@ const (
 	Broken Health = "error"
 )
 
-// Examine checks the setup without contacting a provider, and without running anything of the project's.
+// Examine checks the setup without contacting any provider but a local server, and without running anything of the project's.
 func Examine(o Options) []Finding {
 	app, err := Open(o)
 	if err != nil {
 		return append([]Finding{faultIn("config", err)}, examineSandbox()...)
 	}
-	return slices.Concat(app.examineConfig(), app.examineProviders(), examineSandbox(), app.examineTrust(), app.examineAgents())
+	return slices.Concat(app.examineConfig(), app.examineProviders(), app.examineTools(), examineSandbox(), app.examineTrust(), app.examineAgents())
 }
 
 func faultIn(area string, err error) Finding {
@@ -90,10 +90,18 @@ func canWriteIn(dir string) error {
 
 func (app *App) examineProviders() []Finding {
 	var found []Finding
+	app.FindModels()
+	noProvider := app.lacksProvider() // whose finding tells of the local servers
 	for _, p := range app.Providers.List() {
-		if _, configured := app.Config.Providers[p.Name]; p.Ready {
+		switch _, configured := app.Config.Providers[p.Name]; {
+		case p.Local && noProvider:
+		case p.Trouble != "":
+			found = append(found, Finding{"providers", Weak, p.Trouble + ".", ""})
+		case p.Local && p.Ready:
+			found = append(found, Finding{"providers", Sound, p.Name + " is running at " + p.BaseURL + ", with " + plain.Count(len(p.Models), "model") + ".", ""})
+		case p.Ready:
 			found = append(found, Finding{"providers", Sound, p.Name + " is set up, at " + p.BaseURL + ".", ""})
-		} else if configured {
+		case configured:
 			found = append(found, Finding{"providers", Weak, p.Name + " is in the config, but is not set up.", p.Fix})
 		}
 	}
@@ -109,6 +117,29 @@ func (app *App) examineProviders() []Finding {
 			"set providers." + model.ProviderName + ".price in config.yaml"})
 	}
 	return append(found, Finding{"providers", Sound, "The default model is " + model.Name() + ".", ""})
+}
+
+// examineTools looks at what the config says of search and MCP. It starts no server.
+func (app *App) examineTools() []Finding {
+	found := []Finding{{"tools", Sound, "No search service is set up, so there is no web_search.", ""}}
+	if service, ready := app.Config.Search.Resolve(os.Getenv); ready {
+		found[0].Detail = "web_search uses " + service.Service + "."
+	} else if service.Service != "" {
+		found[0] = Finding{"tools", Weak, "web_search names " + service.Service + ", which lacks its key or address.",
+			"set BRAVE_API_KEY, TAVILY_API_KEY, SEARXNG_URL, or the variable that api_key_env names"}
+	}
+	cards, _ := app.serverCards(app.newHub()) // examineAgents reports its error
+	for _, card := range cards {
+		if card.State == Untrusted { // as examineTrust says
+			continue
+		}
+		if err := card.server.Check(); err != nil {
+			found = append(found, Finding{"tools", Weak, "The MCP server " + card.Name + " cannot start: " + err.Error() + ".", "mend its entry, at " + card.Origin})
+		} else {
+			found = append(found, Finding{"tools", Sound, "The MCP server " + card.Name + " is set up; `cadre mcp list` tries it.", ""})
+		}
+	}
+	return found
 }
 
 func examineSandbox() []Finding {

@@ -23,6 +23,24 @@ func (r *Roster) effect(d *agent.Definition) string {
 		return "Can change anything, through its command processors: they run outside the sandbox, and do not ask."
 	}
 	a := r.authority(d)
+	var elsewhere []string
+	if !a.ReadOnly() && r.gate.Offers(a, "http_request", policy.Web) {
+		elsewhere = append(elsewhere, "http_request")
+	}
+	for _, server := range r.serversOf(d) {
+		if r.gate.OffersServer(a, server.Name) {
+			elsewhere = append(elsewhere, "the MCP server "+server.Name)
+		}
+	}
+	line := r.effectHere(a)
+	if len(elsewhere) == 0 {
+		return line
+	}
+	return strings.Replace(line, "Changes nothing", "Changes no file", 1) + " Beyond that, it can act through " + series(elsewhere) + "."
+}
+
+// effectHere is effect for files and commands.
+func (r *Roster) effectHere(a policy.Authority) string {
 	reach := r.reachOf(a)
 	var ways []string
 	if len(reach.unlimited) > 0 {

@@ -36,7 +36,8 @@ type isolation struct {
 // isolate moves an agent to a copy of the tree that it is in. The processor makes the
 // copy once the agent's turn has come, and merges it back.
 func (c *outfitter) isolate(a *engine.Agent) engine.Processor {
-	i := &isolation{store: c.app.copies(a.Gate), origin: a.Project, runner: sandbox.NewRunner(c.app.Providers.KeyVariables())}
+	i := &isolation{store: c.app.copies(a.Gate), origin: a.Project, runner: sandbox.NewRunner(c.app.KeyVariables())}
+	i.store.Watch = c.recordWrite
 	project := i.store.Dir(a.ID)
 	a.Place = placeIn(a.Place, project, a.Gate.InCopy(project, i.store.Mirrors))
 	c.toolsByTree.Store(project, claiming(sharedTools(i.runner), func(path string) error { return i.copy.Claim(path) }))

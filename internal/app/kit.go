@@ -22,6 +22,7 @@ import (
 	"cadre/internal/tools/skill"
 	"cadre/internal/tools/todo"
 	"cadre/internal/tools/web"
+	"cadre/internal/workspace"
 )
 
 // sharedTools returns the tools that are the same for every agent, and can work on this machine.
@@ -79,6 +80,8 @@ type outfitter struct {
 	models lineup
 	// toolsByTree holds the sharedTools of each copy of the project.
 	toolsByTree sync.Map
+	// recorder is set as the root gets its prompt, unless nothing is to be undone.
+	recorder *workspace.Recorder
 }
 
 // equip gives an agent its models, tools and processors.
@@ -117,6 +120,7 @@ func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 			kit.Notices = append(kit.Notices, notice)
 		}
 	}
+	c.record(a, &kit)
 	return kit, nil
 }
 
@@ -140,11 +144,16 @@ func (app *App) notesOf(def *agent.Definition) memory.Notes {
 	return memory.Of(app.notes, def.Name)
 }
 
+// gateFor is gate with what the plugins deny of their servers' tools.
+func (app *App) gateFor(agents directory) *policy.Gate {
+	_, denials := agents.Servers()
+	return app.gate(denials...)
+}
+
 // gate returns the gate for this project and the user's rules.
-func (app *App) gate(agents directory) *policy.Gate {
+func (app *App) gate(denials ...policy.Rule) *policy.Gate {
 	permissions := app.Config.Permissions
-	_, ofPlugins := agents.Servers()
-	permissions.Deny = slices.Concat(permissions.Deny, ofPlugins)
+	permissions.Deny = slices.Concat(permissions.Deny, denials)
 	permissions.Allow = slices.Concat(permissions.Allow, app.options.Allow, app.Trust.Always())
 	return policy.NewGate(policy.Setting{
 		Project: app.Paths.Project, Home: app.Paths.Home, CadreHome: app.Paths.CadreHome,

@@ -37,7 +37,7 @@ func (app *App) Roster(canAsk bool) (*Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Roster{directory: agents, app: app, gate: app.gate(agents), box: app.toolbox(agents, app.newHub()), shared: sharedTools(nil)}
+	r := &Roster{directory: agents, app: app, gate: app.gateFor(agents), box: app.toolbox(agents, app.newHub()), shared: sharedTools(nil)}
 	if canAsk {
 		r.ask = func(context.Context, string, []question.Question) ([]string, error) {
 			return nil, errors.ErrUnsupported

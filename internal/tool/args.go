@@ -68,6 +68,9 @@ func (s *shape) appendSchema(b []byte) []byte {
 		b = append(b, `,"properties":{`...)
 		var required []string
 		for i, f := range s.fields {
+			if f.help == "-" {
+				continue
+			}
 			if i > 0 {
 				b = append(b, ',')
 			}

@@ -62,6 +62,8 @@ type Plan struct {
 	Summary string
 	// Run's error goes to the model. It returns promptly once ctx is done.
 	Run func(ctx context.Context, grant Grant) (Output, error)
+	// Lasts says that what Run starts may go on changing files after it returns.
+	Lasts bool
 	// Preview, if set, returns the Diff that Run would give now, and changes nothing.
 	Preview func(grant Grant) string
 }
@@ -102,7 +104,7 @@ type FileVersion struct {
 // both come from A's field tags:
 //
 //	json:"name"            required; with ",omitempty", optional
-//	help:"text"            what the model is told about it
+//	help:"text"            what the model is told about it; "-" accepts a field, not the first, without telling of it
 //	enum:"a,b"             the values that it may have
 //	alias:"other,another"  names that other tools have for it
 func New[A any](name string, kind policy.Kind, description string, prepare func(Env, A) (Plan, error)) Tool {

@@ -51,8 +51,13 @@ func (r *Factory) New(parent *engine.Agent) []tool.Tool {
 	return d.tools(listing)
 }
 
-// Samples returns the tools of [Factory.New] for no agent, to be named but not run.
-func Samples() []tool.Tool { return new(delegator).tools("") }
+// Samples returns the tools of [Factory.New], to be named but not run. It stops at the first child, where a listing takes all.
+func Samples(gate *policy.Gate, parent policy.Authority, directory Directory) []tool.Tool {
+	for def := range Children(gate, parent, directory) {
+		return new(delegator).tools(def.Name)
+	}
+	return new(delegator).tools("")
+}
 
 // Has reports whether the named tool is one of this package's.
 func Has(name string) bool { return name == "task" || name == "agents" }

@@ -25,7 +25,7 @@ type editArgs struct {
 	Path       string `json:"path" alias:"file_path,file,filename,absolute_path,target_file"`
 	Old        string `json:"old_string" alias:"old_str,old_text,old"`
 	New        string `json:"new_string" alias:"new_str,new_text,new"`
-	ReplaceAll bool   `json:"replace_all,omitempty" help:"Replace every occurrence"`
+	ReplaceAll bool   `json:"replace_all,omitempty"`
 }
 
 func (l *fileLocks) prepareEdit(env tool.Env, args editArgs) (tool.Plan, error) {

@@ -24,7 +24,7 @@ const (
 
 type globArgs struct {
 	Pattern string `json:"pattern" alias:"glob,glob_pattern"`
-	Path    string `json:"path,omitempty" alias:"dir,dir_path,directory,target_directory" help:"Folder to search (default: the working directory)"`
+	Path    string `json:"path,omitempty" alias:"dir,dir_path,directory,target_directory" help:"Folder"`
 	Limit   int    `json:"limit,omitempty" alias:"head_limit,max_results"`
 	Offset  int    `json:"offset,omitempty"`
 }

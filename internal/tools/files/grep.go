@@ -26,13 +26,13 @@ const (
 
 type grepArgs struct {
 	Pattern    string `json:"pattern" alias:"regex,query"`
-	Path       string `json:"path,omitempty" alias:"file_path,dir,dir_path,directory" help:"File or folder (default: the working directory)"`
-	Glob       string `json:"glob,omitempty" alias:"include,include_pattern,file_pattern" help:"Only files that match, as in *.{ts,tsx}; a leading ! excludes"`
+	Path       string `json:"path,omitempty" alias:"file_path,dir,dir_path,directory" help:"File or folder"`
+	Glob       string `json:"glob,omitempty" alias:"include,include_pattern,file_pattern" help:"As in *.{ts,tsx}; a leading ! excludes"`
 	IgnoreCase bool   `json:"ignore_case,omitempty" alias:"-i,case_insensitive"`
-	Mode       string `json:"output_mode,omitempty" alias:"mode" enum:"content,files_with_matches,count" help:"Default: content"`
-	Context    int    `json:"context,omitempty" alias:"-C,context_lines" help:"Lines to show around each match"`
-	Before     int    `json:"before,omitempty" alias:"-B,before_context"`
-	After      int    `json:"after,omitempty" alias:"-A,after_context"`
+	Mode       string `json:"output_mode,omitempty" alias:"mode" enum:"content,files_with_matches,count"`
+	Context    int    `json:"context,omitempty" alias:"-C,context_lines" help:"Lines around a match"`
+	Before     int    `json:"before,omitempty" alias:"-B,before_context" help:"-"`
+	After      int    `json:"after,omitempty" alias:"-A,after_context" help:"-"`
 	Limit      int    `json:"limit,omitempty" alias:"head_limit,max_results" help:"Default 100"`
 	Offset     int    `json:"offset,omitempty"`
 }

@@ -14,9 +14,9 @@ var listDescription string
 const listedEntries = 500
 
 type listArgs struct {
-	Path    string `json:"path,omitempty" alias:"dir,dir_path,directory,target_directory" help:"Default: the working directory"`
-	Pattern string `json:"pattern,omitempty" alias:"glob"`
-	Depth   int    `json:"depth,omitempty" alias:"max_depth" help:"Levels to show (default 1)"`
+	Path    string `json:"path,omitempty" alias:"dir,dir_path,directory,target_directory"`
+	Pattern string `json:"pattern,omitempty" alias:"glob" help:"-"`
+	Depth   int    `json:"depth,omitempty" alias:"max_depth"`
 	Offset  int    `json:"offset,omitempty"`
 }
 

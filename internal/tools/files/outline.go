@@ -23,7 +23,7 @@ const (
 )
 
 type outlineArgs struct {
-	Path    string `json:"path,omitempty" alias:"file_path,file,dir,dir_path,directory" help:"File or folder"`
+	Path    string `json:"path,omitempty" alias:"file_path,file,dir,dir_path,directory"`
 	Pattern string `json:"pattern,omitempty" alias:"glob" help:"Glob for files"`
 	Offset  int    `json:"offset,omitempty"`
 }

@@ -30,9 +30,9 @@ const (
 )
 
 type readArgs struct {
-	Path   string `json:"path" alias:"file_path,file,filename,absolute_path,target_file" help:"Absolute, or relative to the working directory"`
-	Offset int    `json:"offset,omitempty" alias:"start_line" help:"First line, counted from 1"`
-	Limit  int    `json:"limit,omitempty" alias:"max_lines" help:"Number of lines (default 2000)"`
+	Path   string `json:"path" alias:"file_path,file,filename,absolute_path,target_file"`
+	Offset int    `json:"offset,omitempty" alias:"start_line" help:"First line, from 1"`
+	Limit  int    `json:"limit,omitempty" alias:"max_lines" help:"Lines"`
 }
 
 func prepareRead(env tool.Env, args readArgs) (tool.Plan, error) {

@@ -57,6 +57,7 @@ func (in *interpreter) plan(env tool.Env, c call) (tool.Plan, error) {
 	return tool.Plan{
 		Action:  policy.Action{Command: c.source, Dir: env.Dir, Unconfined: c.unconfined},
 		Summary: c.source,
+		Lasts:   c.background,
 		Run: func(ctx context.Context, grant tool.Grant) (tool.Output, error) {
 			if err := ctx.Err(); err != nil {
 				return tool.Output{}, err

@@ -17,8 +17,8 @@ const maxRunningJobs = 32
 
 type jobArgs struct {
 	ID      int     `json:"id" alias:"job_id,job"`
-	Action  string  `json:"action,omitempty" enum:"read,wait,stop" help:"Default read."`
-	Timeout float64 `json:"timeout,omitempty" help:"Seconds to wait. Default 120, at most 600."`
+	Action  string  `json:"action,omitempty" enum:"read,wait,stop"`
+	Timeout float64 `json:"timeout,omitempty" help:"Seconds"`
 }
 
 // jobs holds the background commands. A job's id is its place among those of its

@@ -26,19 +26,19 @@ var (
 
 type bashArgs struct {
 	Command    string  `json:"command" alias:"cmd"`
-	Timeout    float64 `json:"timeout,omitempty" help:"Seconds. Default 120, at most 600. In the background: no limit unless given."`
+	Timeout    float64 `json:"timeout,omitempty" help:"Seconds. Default 120, at most 600, unless in the background."`
 	Background bool    `json:"background,omitempty" alias:"run_in_background,is_background" help:"Return a job id at once. For servers and long runs."`
 	Unconfined bool    `json:"unconfined,omitempty" help:"Ask the user to run it outside the sandbox. Only after the sandbox has blocked it."`
 }
 
 type pythonArgs struct {
 	Code    string  `json:"code"`
-	Timeout float64 `json:"timeout,omitempty" help:"Seconds. Default 120, at most 600."`
+	Timeout float64 `json:"timeout,omitempty" help:"Seconds"`
 }
 
 type appleScriptArgs struct {
 	Script     string  `json:"script"`
-	Timeout    float64 `json:"timeout,omitempty" help:"Seconds. Default 120, at most 600."`
+	Timeout    float64 `json:"timeout,omitempty" help:"Seconds"`
 	Unconfined bool    `json:"unconfined,omitempty" help:"Ask the user to run it outside the sandbox."`
 }
 

@@ -37,6 +37,8 @@ const (
 type fetchArgs struct {
 	URL    string `json:"url" alias:"uri"`
 	Offset int    `json:"offset,omitempty" alias:"start_index"`
+	// Prompt is what models trained on another tool want from the page. They get all of it.
+	Prompt string `json:"prompt,omitempty" alias:"format" help:"-"`
 }
 
 type requestArgs struct {

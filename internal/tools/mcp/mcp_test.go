@@ -1,0 +1,172 @@
+package mcp
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+	"pgregory.net/rapid"
+
+	"cadre/internal/agent"
+	"cadre/internal/llm"
+	"cadre/internal/policy"
+	"cadre/internal/sandbox"
+	"cadre/internal/tool"
+)
+
+// TestMain also makes the test binary a server that answers at once. A "modern" one has no initialize,
+// and a "deaf" one stops reading after it has listed its tools.
+func TestMain(m *testing.M) {
+	if len(os.Args) != 3 || os.Args[1] != "serve" {
+		_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
+		_ = flag.Set("rapid.nofailfile", "true")
+		os.Exit(m.Run())
+	}
+	answers := map[string]string{
+		"initialize":      `"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}`,
+		"server/discover": `"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`,
+		"tools/list":      `"result":{"tools":[{"name":"ping","inputSchema":{}}]}`,
+		"tools/call":      `"result":{"content":[{"type":"text","text":"pong"}]}`,
+	}
+	if os.Args[2] == "modern" {
+		answers["initialize"] = `"error":{"code":-32601,"message":"no such method"}`
+	}
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		id, method := gjson.Get(lines.Text(), "id"), gjson.Get(lines.Text(), "method").Str
+		if id.Exists() {
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", id.Raw, answers[method])
+		}
+		if method == "tools/list" && os.Args[2] == "deaf" {
+			_ = exec.Command("sleep", "600").Run()
+		}
+	}
+}
+
+func stdio(kind string) agent.MCPServer {
+	self, _ := os.Executable()
+	return agent.MCPServer{Name: "s", Command: self, Args: []string{"serve", kind}}
+}
+
+// connect returns a function that calls the first tool of a server.
+func connect(t testing.TB, entry agent.MCPServer) func(ctx context.Context, args string) string {
+	hub, runner := NewHub(Options{Folder: t.TempDir(), Project: t.TempDir(), Getenv: os.Getenv}), sandbox.NewRunner(nil)
+	t.Cleanup(func() { hub.Close(); runner.Close() })
+	s := hub.Server(entry)
+	s.Start(Site{runner, hub.Project})
+	if status := s.Status(t.Context()); len(status.Tools) == 0 {
+		t.Fatalf("%+v", status)
+	}
+	gate, authority := policy.NewGate(policy.Setting{}), policy.Authority{Mode: policy.Auto}
+	tools, _ := Tools([]*Server{s}, gate, authority)
+	return func(ctx context.Context, args string) string {
+		plan, err := tools[0].Prepare(tool.Env{}, json.RawMessage(args))
+		if err != nil || gate.Judge(authority, policy.Action{Tool: tools[0].Name(), Kind: policy.MCP}).Verdict != policy.Allow {
+			return "not run"
+		}
+		output, err := plan.Run(ctx, tool.Grant{})
+		if err != nil {
+			return err.Error()
+		}
+		return output.Text
+	}
+}
+
+func TestEitherEraAnswersManyAtOnce(t *testing.T) {
+	for _, kind := range []string{"plain", "modern"} {
+		call := connect(t, stdio(kind))
+		var calls sync.WaitGroup
+		for range 64 {
+			calls.Go(func() {
+				if got := call(t.Context(), `{"pad":"`+strings.Repeat("x", 9000)+`"}`); got != "pong" {
+					t.Errorf("%s: %s", kind, got)
+				}
+			})
+		}
+		calls.Wait()
+	}
+}
+
+func TestAServerThatStopsReadingIsNoHang(t *testing.T) {
+	entry := stdio("deaf")
+	entry.CallTimeout = 1e8
+	if got := connect(t, entry)(t.Context(), `{"pad":"`+strings.Repeat("x", 1<<20)+`"}`); !strings.Contains(got, "no answer within") {
+		t.Error(got)
+	}
+}
+
+func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
+	var calls atomic.Int32
+	var handler atomic.Pointer[sdk.StreamableHTTPHandler]
+	restart := func() {
+		server := sdk.NewServer(&sdk.Implementation{Name: "s"}, nil)
+		sdk.AddTool(server, &sdk.Tool{Name: "count"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+			return nil, map[string]int32{"n": calls.Add(1)}, nil
+		})
+		handler.Store(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
+	}
+	restart()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().ServeHTTP(w, r) }))
+	t.Cleanup(server.Close)
+	call := connect(t, agent.MCPServer{Name: "s", URL: server.URL})
+	first := call(t.Context(), "{}")
+	restart()
+	if got := first + call(t.Context(), "{}"); got != `{"n":1}{"n":2}` {
+		t.Error(got)
+	}
+}
+
+func TestAliasesAreLegalAndDistinct(t *testing.T) {
+	legal := regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	rapid.Check(t, func(t *rapid.T) {
+		s, l := &Server{MCPServer: agent.MCPServer{Name: rapid.StringMatching(`(s|é|\.|s{70})`).Draw(t, "server")}}, &listing{HasResources: true}
+		for _, name := range rapid.SliceOfDistinct(rapid.StringMatching(`(x{60})?[aA._/é]{1,2}|resources`), rapid.ID).Draw(t, "tools") {
+			l.Tools = append(l.Tools, llm.ToolSpec{Name: name})
+		}
+		seen := map[string]bool{}
+		for i, got := range s.toolsOf(l) {
+			alias := strings.ToLower(got.Spec.Name)
+			if !legal.MatchString(alias) || seen[alias] || i < len(l.Tools) && got.RealName != policy.MCPName(s.Name, l.Tools[i].Name) {
+				t.Fatalf("%s is %s", got.RealName, got.Spec.Name)
+			}
+			seen[alias] = true
+		}
+	})
+}
+
+// BenchmarkCall makes a call through the gate, and then the same exchange over bare pipes. The difference is cadre's.
+func BenchmarkCall(b *testing.B) {
+	b.Run("cadre", func(b *testing.B) {
+		for call := connect(b, stdio("plain")); b.Loop(); {
+			if got := call(b.Context(), `{"text":"hello"}`); got != "pong" {
+				b.Fatal(got)
+			}
+		}
+	})
+	b.Run("bare", func(b *testing.B) {
+		server := exec.Command(stdio("").Command, "serve", "plain")
+		input, _ := server.StdinPipe()
+		output, _ := server.StdoutPipe()
+		if err := server.Start(); err != nil {
+			b.Fatal(err)
+		}
+		b.Cleanup(func() { _, _ = input.Close(), server.Wait() })
+		for lines := bufio.NewScanner(output); b.Loop(); {
+			if fmt.Fprintln(input, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"ping","arguments":{"text":"hello"}}}`); !lines.Scan() {
+				b.Fatal("no answer")
+			}
+		}
+	})
+}
