@@ -32,6 +32,23 @@ func agentFiles(n int) map[string]string {
 	return files
 }
 
+func skillsAndCommands(n int) map[string]string {
+	files := map[string]string{}
+	for i := range n {
+		text := fmt.Sprintf("---\ndescription: Use it for any work on part %d of the system, and on its tests.\n---\n%s", i, strings.Repeat("A line of ordinary length.\n", 100))
+		files[fmt.Sprintf(".claude/skills/s%d/SKILL.md", i)], files[fmt.Sprintf(".claude/commands/c%d.md", i)] = text, text
+	}
+	return files
+}
+
+// BenchmarkSkills starts with as many commands as skills. The last run calls one.
+func BenchmarkSkills(b *testing.B) {
+	for _, n := range []int{0, 10, 1000, 10_000} {
+		b.Run(fmt.Sprint(n), job{[]string{"run", "Lead"}, skillsAndCommands(n), scripted.Reply{Text: "Done."}}.measure)
+	}
+	b.Run("1000,command", job{[]string{"run", "/c999 Lead"}, skillsAndCommands(1000), scripted.Reply{Text: "Done."}}.measure)
+}
+
 func children(n int) scripted.Reply {
 	return scripted.Reply{Calls: slices.Repeat([]scripted.Call{{Name: "task", Args: map[string]string{"prompt": "Help"}}}, n)}
 }
