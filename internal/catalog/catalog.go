@@ -123,7 +123,9 @@ func load(o Options, extraPaths []string) (*Catalog, error) {
 				return nil, err
 			}
 		}
-		if f.Shared != nil {
+		if f.Shared != nil && f.plugin != nil {
+			f.plugin.shared = slices.Insert(f.plugin.shared, 0, f.Shared)
+		} else if f.Shared != nil {
 			c.shared = slices.Insert(c.shared, 0, f.Shared)
 		}
 		for _, a := range f.Agents {

@@ -36,7 +36,7 @@ func TestArgumentsStayText(t *testing.T) {
 		t.Skip("it needs sh")
 	}
 	quotable := []string{`printf %s $0`, `printf %s "$0"`, `printf %s '$0'`, `x=$0; printf %s "$x"`, `printf %s "$(printf %s "$0")"`, `printf %s "$(printf %s $0)"`}
-	others := []string{"cat <<E\n$0\nE", "printf %s \"`printf %s $0`\"", `printf %s "${unset:-$0}"`}
+	others := []string{"cat <<E\n$0\nE", "printf %s \"`printf %s $0`\"", `printf %s "${unset:-$0}"`, `x=\\\$0; printf %s "${x#?}"`}
 	pieces := []string{"a", "b", " ", "'", `\`, "$0", "$ARGUMENTS", "$(echo x)", "`echo x`", "!`echo x`", ";", "*", "~", "#", "{a,b}", "\nE\nx", "é", "CADRE0VALUE0"}
 	rapid.Check(t, func(t *rapid.T) {
 		word := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 5).Draw(t, "word"), "")

@@ -63,9 +63,7 @@ func (l *Library) findFiles(extraPaths []string) []*file {
 	project := f.level(func() { f.findProject(o.Paths) })
 	plugins := f.level(func() {
 		for _, p := range l.plugins {
-			for _, place := range p.Agents {
-				f.find(root{dialect: f.dialect(dialect.Claude), source: agent.Plugin, plugin: p, configDir: p.Dir}, place)
-			}
+			f.findPlugin(p)
 		}
 	})
 	extra := f.level(func() {
@@ -116,6 +114,21 @@ func (f *finder) findProject(p config.Paths) {
 			for _, place := range d.Project {
 				f.find(root{dialect: &f.dialects[i], source: agent.Project}, filepath.Join(dir, place))
 			}
+		}
+	}
+}
+
+func (f *finder) findPlugin(p *loadedPlugin) {
+	r, before := root{source: agent.Plugin, plugin: p, configDir: p.Dir}, len(f.files)
+	for i := 0; p.IsCollection && i < len(f.dialects); i++ {
+		r.dialect = &f.dialects[i]
+		for _, place := range r.dialect.Project {
+			f.find(r, filepath.Join(p.Dir, place))
+		}
+	}
+	if r.dialect = f.dialect(dialect.Claude); len(f.files) == before {
+		for _, place := range p.Agents {
+			f.find(r, place)
 		}
 	}
 }

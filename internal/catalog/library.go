@@ -208,6 +208,11 @@ func (l *Library) unshadowed(withCommands bool) iter.Seq[*Template] {
 	}
 }
 
+// MayHaveSkills reports whether there is a folder for skills. It lists none.
+func (l *Library) MayHaveSkills() bool {
+	return slices.ContainsFunc(l.shelves(false), func(s shelf) bool { _, err := os.Lstat(s.place); return err == nil })
+}
+
 // Skills yields the skills in order of precedence, refused ones too.
 func (l *Library) Skills() iter.Seq[*Template] { return l.unshadowed(false) }
 

@@ -64,3 +64,16 @@ func BenchmarkCommands(b *testing.B) {
 		})
 	}
 }
+
+func TestACollectionsRulesAreItsOwn(t *testing.T) {
+	o := tree{
+		"kit/opencode.json":           `{"permission": {"bash": "deny"}}`,
+		"kit/.opencode/agent/ours.md": "---\ndescription: Ours.\n---\nGo.",
+		"p/.opencode/agent/theirs.md": "---\ndescription: Theirs.\n---\nGo.",
+	}.write(t)
+	o.PluginDirs = []string{"../kit"}
+	c := mustLoad(t, o)
+	for name, want := range map[string]bool{"kit:ours": true, "theirs": false, "build": false} {
+		equal(t, name+" is denied bash", strings.Contains(fmt.Sprint(mustFind(t, c, name).Profile.Tools.Deny), "bash"), want)
+	}
+}

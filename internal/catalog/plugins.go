@@ -27,6 +27,8 @@ type loadedPlugin struct {
 	*plugin.Plugin
 	// root and child are what it adds to the root agent, and to any other.
 	root, child agent.Spec
+	// shared holds what its opencode.json says, which is for its own agents only.
+	shared []*dialect.Agent
 	// withheld says that it would do more if the user agreed.
 	withheld bool
 }

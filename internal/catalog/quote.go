@@ -35,6 +35,9 @@ func fillShell(command string, lookup lookup) (string, error) {
 		token := mark + strconv.Itoa(i) + "X"
 		at, text := uint(max(strings.Index(marked, token), 0)), strings.Join(words, " ")
 		span := slices.IndexFunc(spans, func(s span) bool { return s.Pos().Offset() <= at && at < s.End().Offset() })
+		if before := marked[:at]; (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1 {
+			span = -1 // the backslash would take away the opening quote
+		}
 		switch {
 		case strings.Count(marked, token) > 1 || span < 0 && quote(text) != text && text != "":
 			return "", errors.New("in the command " + strconv.Quote(command) + ", an argument would not stay text; put its placeholder among a program's arguments")

@@ -66,7 +66,11 @@ func (c *Catalog) bind(it *item) {
 // withShared lays the rules of opencode.json under one of OpenCode's agents. It refuses
 // the item, and returns nil, if they are broken.
 func (c *Catalog) withShared(it *item, base *agent.Definition) *agent.Definition {
-	for _, shared := range c.shared {
+	all := c.shared
+	if it.file.plugin != nil {
+		all = slices.Concat(all, it.file.plugin.shared)
+	}
+	for _, shared := range all {
 		if shared.Err != nil {
 			it.refuse(asDiagnostic(shared.Err))
 			return nil

@@ -26,7 +26,7 @@ func newRunCommand(o *app.Options) *cobra.Command {
 
 Piped input is added to the prompt. A pipe that stays silent for 3 s is skipped;
 a - argument waits for it. @path attaches a file, and a prompt that starts with
-@NAME goes straight to that agent.
+@NAME goes straight to that agent. One that starts with /NAME is that command or skill.
 
 Exit codes: 0 completed; 1 failed; 2 bad usage, config or agent file; 3 a limit was
 reached; 4 a call needed an approval that nobody could give; 130 interrupted.`,

@@ -29,6 +29,8 @@ type Plugin struct {
 	Dir, Data string
 	// Agents, Commands and Skills list files and folders, which need not exist.
 	Agents, Commands, Skills []string
+	// IsCollection says that it is a plain folder. Agents is then for want of folders such as a project has.
+	IsCollection bool
 	// Hooks holds maps of events, and Servers maps of MCP servers, in Claude Code's form.
 	Hooks, Servers []*document.Node
 	// Grants reports whether the user has agreed to some things that the plugin asks for.
@@ -91,12 +93,8 @@ func (p *Plugin) addUsualPlaces(hasManifest bool) {
 	case has("SKILL.md") && !has("skills") && p.Skills == nil:
 		p.Skills = []string{p.Dir}
 	case !hasManifest && !slices.ContainsFunc([]string{"agents", "commands", "skills"}, has):
-		for _, base := range []string{".cadre", ".claude"} {
-			p.Agents, p.Commands, p.Skills = append(p.Agents, in(base+"/agents")), append(p.Commands, in(base+"/commands")), append(p.Skills, in(base+"/skills"))
-		}
-		if !slices.ContainsFunc([]string{".cadre/agents", ".claude/agents"}, has) {
-			p.Agents, p.Skills = []string{p.Dir}, append(p.Skills, p.Dir)
-		}
+		p.IsCollection, p.Agents = true, []string{p.Dir}
+		p.Commands, p.Skills = []string{in(".cadre/commands"), in(".claude/commands")}, []string{in(".cadre/skills"), in(".claude/skills"), in(".agents/skills"), p.Dir}
 	case p.Skills == nil || !has(marketplaceFile):
 		p.Skills = append(p.Skills, in("skills"))
 	}

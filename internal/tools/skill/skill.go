@@ -43,12 +43,7 @@ type Factory struct {
 
 // NewFactory does no work yet.
 func NewFactory(library *catalog.Library) *Factory {
-	return &Factory{library: library, any: sync.OnceValue(func() bool {
-		for range library.Skills() {
-			return true
-		}
-		return false
-	})}
+	return &Factory{library: library, any: sync.OnceValue(library.MayHaveSkills)}
 }
 
 type args struct {
@@ -57,7 +52,7 @@ type args struct {
 	Query     string `json:"query,omitempty" help:"Words to search for"`
 }
 
-// Tools returns the skill tool for an agent, or nothing if there are no skills.
+// Tools returns the skill tool for an agent, which is unlisted or absent if it has no skills.
 // Siblings share one, so that many children do not each read the skills.
 func (f *Factory) Tools(gate *policy.Gate, a policy.Authority) []tool.Tool {
 	if !f.any() {
