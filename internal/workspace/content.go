@@ -93,3 +93,11 @@ func (s *Store) keepOnly(trees []tree) (err error) {
 	}
 	return err
 }
+
+func (s *Store) keepData(data []byte) (sum string, err error) {
+	sum = digest(string(data))
+	return sum, writeWhole(filepath.Dir(s.blob(sum)), func(f *os.File) (string, error) {
+		_, err := f.Write(data)
+		return s.blob(sum), err
+	})
+}

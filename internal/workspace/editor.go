@@ -46,6 +46,18 @@ func (ed *editor) look(path string) (entry, error) {
 	return ed.content.read(fsutil.Join(ed.top, path), e)
 }
 
+// peek is lstat for a path whose parents may be anything.
+func (ed *editor) peek(path string) (entry, error) {
+	if !ed.isFolder(filepath.Dir(path)) {
+		return entry{}, nil
+	}
+	e, err := lstat(fsutil.Join(ed.top, path))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return e, err
+}
+
 func (ed *editor) isFolder(path string) bool {
 	if path == "." {
 		return true

@@ -222,7 +222,7 @@ func (m *merger) mergeFiles(ctx context.Context, path string, base, ours, theirs
 	if !base.isFile() {
 		base = entry{Mode: ours.Mode}
 	}
-	result.Mode ^= (base.Mode ^ theirs.Mode) &^ (base.Mode ^ ours.Mode)
+	result.Mode = mergeModes(base, ours, theirs)
 
 	// A merge that was killed may have written this file without moving its base.
 	// The journal holds, for each result, the side that went into it.
@@ -264,6 +264,11 @@ func (m *merger) mergeFiles(ctx context.Context, path string, base, ours, theirs
 		m.conflict(path, "both sides changed the same lines; both are in the file, between <<<<<<< and >>>>>>>")
 	}
 	return err
+}
+
+// mergeModes keeps each bit that either side changed.
+func mergeModes(base, ours, theirs entry) fs.FileMode {
+	return base.Mode ^ ((base.Mode ^ ours.Mode) | (base.Mode ^ theirs.Mode))
 }
 
 // isText is true for no content, too.

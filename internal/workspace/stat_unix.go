@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"io/fs"
+	"os/exec"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,4 +26,14 @@ func lstat(path string) (entry, error) {
 		return e, nil
 	}
 	return entry{Mode: fs.ModeIrregular}, nil
+}
+
+// ownGroup keeps the terminal's Ctrl-C from a command.
+func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &unix.SysProcAttr{Setpgid: true} }
+
+// changeTime returns when a folder last changed.
+func changeTime(path string) (nanoseconds int64, isFolder bool) {
+	var st unix.Stat_t
+	err := unix.Lstat(path, &st)
+	return st.Ctim.Nano(), err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR
 }

@@ -3,6 +3,7 @@ package workspace
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 )
 
 // lstat returns an entry without its content. It has no stamp, so files are always read.
@@ -19,4 +20,15 @@ func lstat(path string) (entry, error) {
 		return entry{Mode: fs.ModeSymlink}, nil
 	}
 	return entry{Mode: fs.ModeIrregular}, nil
+}
+
+func ownGroup(*exec.Cmd) {}
+
+// changeTime returns when a folder last changed.
+func changeTime(path string) (nanoseconds int64, isFolder bool) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return 0, false
+	}
+	return info.ModTime().UnixNano(), info.IsDir()
 }

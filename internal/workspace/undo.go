@@ -1,0 +1,333 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"cadre/internal/fsutil"
+)
+
+// UndoOptions say which step to take, and how.
+type UndoOptions struct {
+	// Redo takes back the last undo.
+	Redo bool
+	// DryRun only says what would happen.
+	DryRun bool
+	// All includes the files that changed while none of the prompt's calls ran.
+	All bool
+	// Conversation, if set, passes over the prompts of all others.
+	Conversation string
+}
+
+// An Outcome is what an undo or redo did with one prompt's changes.
+type Outcome struct {
+	Prompt Prompt `json:"prompt"`
+	// Files are sorted by path.
+	Files []FileOutcome `json:"files"`
+}
+
+// An Effect is what happened to a path.
+type Effect string
+
+// The effects.
+const (
+	Restored   Effect = "restored"
+	Removed    Effect = "removed"
+	Merged     Effect = "merged"   // changes made since are kept
+	Conflicted Effect = "conflict" // it is left as it is
+	Doubtful   Effect = "doubtful" // it is left as it is, since the change may be the user's
+	LeftOut    Effect = "left_out" // its content was not kept
+)
+
+// A FileOutcome is what happened to one file or link.
+type FileOutcome struct {
+	// Path has slashes. It is relative, unless it is outside the project.
+	Path   string `json:"path"`
+	Effect Effect `json:"effect"`
+	Reason string `json:"reason,omitempty"`
+	// Content is a file that holds what could not be put there.
+	Content string `json:"content_file,omitempty"`
+}
+
+// A Step is a prompt that changed files.
+type Step struct {
+	Prompt Prompt   `json:"prompt"`
+	Undone bool     `json:"undone"`
+	Paths  []string `json:"paths"`
+}
+
+// Steps returns the prompts that can be undone or redone, the latest first.
+func (h *History) Steps(ctx context.Context) (steps []Step, err error) {
+	err = h.locked(ctx, func() error {
+		for _, name := range h.stepNames() {
+			s, err := h.loadStep(name)
+			if err != nil {
+				return err
+			}
+			paths := slices.AppendSeq([]string{}, maps.Keys(s.leftOut))
+			for path, before := range s.before {
+				if !s.doubtful[path] && (before.unlessFolder().exists() || s.after[path].unlessFolder().exists()) {
+					paths = append(paths, filepath.ToSlash(path))
+				}
+			}
+			slices.Sort(paths)
+			steps = append(steps, Step{Prompt: s.Prompt, Undone: s.state == undone, Paths: paths})
+		}
+		return nil
+	})
+	return steps, err
+}
+
+// Undo takes back the latest prompt that is not undone yet. It returns nil if there is none.
+// If it is interrupted, it can be repeated, or taken back.
+func (h *History) Undo(ctx context.Context, o UndoOptions) (outcome *Outcome, err error) {
+	err = h.locked(ctx, func() error {
+		s, err := h.choose(o)
+		if s == nil {
+			return err
+		}
+		u := &undoer{History: h, step: s, files: map[string]FileOutcome{}, ours: tree{}, result: tree{}}
+		if u.editor, err = h.store.edit(h.project); err != nil {
+			return err
+		}
+		defer u.root.Close()
+		if err := u.run(ctx, o); err != nil {
+			return err
+		}
+		outcome = &Outcome{Prompt: s.Prompt, Files: []FileOutcome{}}
+		for _, path := range slices.Sorted(maps.Keys(u.files)) {
+			outcome.Files = append(outcome.Files, u.files[path])
+		}
+		return nil
+	})
+	return outcome, err
+}
+
+func (h *History) choose(o UndoOptions) (chosen *step, err error) {
+	for _, name := range h.stepNames() {
+		switch s, err := h.loadStep(name); {
+		case err != nil && (!o.Redo || chosen == nil):
+			return nil, err
+		case err != nil || o.Conversation != "" && s.Conversation != o.Conversation:
+		case !o.Redo && s.state != undone:
+			return s, nil
+		case o.Redo && s.state != done && (chosen == nil || s.moved > chosen.moved):
+			chosen = s
+		}
+	}
+	return chosen, nil
+}
+
+// An undoer plans all that it will write, stores the plan, and only then writes.
+type undoer struct {
+	*History
+	editor
+	step  *step
+	files map[string]FileOutcome
+	// ours is what the project holds at the paths that are to change, and result what they are to hold.
+	ours, result tree
+}
+
+func (u *undoer) run(ctx context.Context, o UndoOptions) error {
+	s := u.step
+	from, to, during, end := s.after, s.before, undoing, undone
+	if o.Redo {
+		from, to, during, end = s.put, s.found, redoing, done
+	} else {
+		if s.state == done {
+			s.found, s.put = tree{}, tree{}
+		}
+		for path, why := range s.leftOut {
+			u.report(path, LeftOut, why, entry{})
+		}
+	}
+	for _, path := range to.paths() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, ok := u.covers(fsutil.Join(u.project, path)); !ok || !filepath.IsLocal(path) {
+			u.report(path, LeftOut, "it is in .git, or private", entry{})
+		} else if !s.doubtful[path] || o.All || o.Redo {
+			u.plan(path, from[path], to[path], o.Redo)
+		} else if from[path].unlessFolder().exists() || to[path].unlessFolder().exists() {
+			u.report(path, Doubtful, "it changed while none of the prompt's calls is known to have run", to[path])
+		}
+	}
+	if o.DryRun {
+		return nil
+	}
+	if !o.Redo {
+		maps.Copy(s.found, u.ours)
+		maps.Copy(s.put, u.result)
+	}
+	s.state, s.moved = during, time.Now().UnixNano()
+	if err := u.saveStep(s); err != nil {
+		return err
+	}
+	if err := u.apply(ctx); err != nil {
+		return err
+	}
+	s.state = end
+	return errors.Join(u.saveStep(s), u.addNews(s, slices.Compact(slices.Sorted(slices.Values(u.edited)))))
+}
+
+func (u *undoer) report(path string, effect Effect, reason string, wanted entry) {
+	file := FileOutcome{Path: filepath.ToSlash(path), Effect: effect, Reason: reason}
+	if wanted.isFile() {
+		file.Content = u.store.blob(wanted.Content)
+	} else if wanted.isLink() {
+		file.Reason += fmt.Sprintf("; it was a link to %q", wanted.Content)
+	}
+	u.files[path] = file
+}
+
+// current stores what the project holds at a path.
+func (u *undoer) current(path string) (entry, error) {
+	e, err := u.peek(path)
+	if err != nil || !e.exists() {
+		return e, err
+	} else if e.Size > u.maxFile {
+		return e, errors.New("it has grown too large")
+	}
+	return u.look(path)
+}
+
+// plan decides what becomes of a path that is to go from base to wanted.
+func (u *undoer) plan(path string, base, wanted entry, redo bool) {
+	ours, err := u.current(path)
+	result, effect := wanted, Restored
+	put, planned := u.step.put[path]
+	switch stored, _ := lstat(u.store.blob(cmp.Or(wanted.Content, "-"))); {
+	case err != nil:
+	case ours.same(wanted), !redo && planned && ours.same(put):
+		return
+	case wanted.isFile() && (!stored.exists() || stored.Size != wanted.Size):
+		u.report(path, LeftOut, "its stored content is damaged", entry{})
+		return
+	case ours.same(base):
+	case base.Mode.IsDir() && !wanted.exists(): // the user has put something else in a new folder's place
+		return
+	case ours.isFile() && base.isFile() && wanted.isFile():
+		effect = Merged
+		if result, err = u.merge(base, ours, wanted); err == nil && result.same(ours) {
+			return
+		}
+	case !ours.exists() && !base.Mode.IsDir():
+		err = errors.New("it was deleted since")
+	case !ours.exists():
+	case !base.exists():
+		err = errors.New("something else was put there since")
+	default:
+		err = errors.New("it was changed since")
+	}
+	if err != nil {
+		u.report(path, Conflicted, err.Error(), wanted)
+		return
+	}
+	if u.ours[path], u.result[path] = ours, result; result.unlessFolder().exists() {
+		u.report(path, effect, "", entry{})
+	} else if ours.unlessFolder().exists() {
+		u.report(path, Removed, "", entry{})
+	}
+}
+
+// merge returns ours with the changes that lead from base to wanted.
+func (u *undoer) merge(base, ours, wanted entry) (entry, error) {
+	result := entry{Mode: mergeModes(base, ours, wanted), Content: ours.Content, Size: ours.Size}
+	switch base.Content {
+	case wanted.Content:
+		return result, nil
+	case ours.Content:
+		result.Content, result.Size = wanted.Content, wanted.Size
+		return result, nil
+	}
+	var texts [3]string
+	for i, e := range []entry{base, ours, wanted} {
+		data, err := fsutil.ReadFile(u.store.blob(e.Content), u.maxFile)
+		if err != nil {
+			return entry{}, err
+		} else if fsutil.IsBinary(data) {
+			return entry{}, errors.New("it was changed since, and is not text")
+		}
+		texts[i] = string(data)
+	}
+	text, err := mergeLines(texts[0], texts[1], texts[2])
+	if err == nil {
+		result.Size = int64(len(text))
+		result.Content, err = u.store.keepData([]byte(text))
+	}
+	return result, err
+}
+
+// mergeLines, unlike git, lets the two sides change neighbouring lines. It has no markers for a conflict.
+func mergeLines(base, ours, theirs string) (string, error) {
+	base += "\n" // so that every line has an end
+	edits := slices.Concat(udiff.Lines(base, ours+"\n"), udiff.Lines(base, theirs+"\n"))
+	udiff.SortEdits(edits)
+	edits = slices.Compact(edits)
+	text, err := udiff.Apply(base, edits)
+	for i := 1; i < len(edits); i++ {
+		if edits[i-1].Start == edits[i].End { // both insert at one place, in no known order
+			err = errors.ErrUnsupported
+		}
+	}
+	if err != nil {
+		return "", errors.New("the same lines were changed since")
+	}
+	return strings.TrimSuffix(text, "\n"), nil
+}
+
+// apply removes first, from the bottom up, since a file may take a folder's place.
+func (u *undoer) apply(ctx context.Context) error {
+	paths := u.result.paths()
+	for _, path := range slices.Backward(paths) {
+		if ours, result := u.ours[path], u.result[path]; ctx.Err() == nil && ours.exists() && (!result.exists() || ours.Mode.IsDir() != result.Mode.IsDir()) {
+			u.replace(path, ours, entry{})
+			u.ours[path] = entry{}
+		}
+	}
+	for _, path := range paths {
+		if ctx.Err() == nil && u.result[path].exists() {
+			u.replace(path, u.ours[path], u.result[path])
+		}
+	}
+	return ctx.Err()
+}
+
+func (u *undoer) replace(path string, old, e entry) {
+	now, err := u.current(path)
+	switch {
+	case err != nil || now.same(e):
+	case !now.same(old):
+		err = errors.New("something else is there now")
+	case e.exists():
+		err = u.makeFolders(filepath.Dir(path))
+		fallthrough
+	default:
+		if err == nil {
+			err = u.write(path, now, e)
+		}
+	}
+	if err != nil {
+		u.report(path, Conflicted, err.Error(), u.result[path])
+	}
+}
+
+func (u *undoer) makeFolders(path string) error {
+	if u.isFolder(path) {
+		return nil
+	}
+	if err := u.makeFolders(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return u.root.Mkdir(path, 0o777)
+}
