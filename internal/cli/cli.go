@@ -74,7 +74,7 @@ func NewRoot() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("directory")
 	root.SetFlagErrorFunc(explainFlagError)
 	addScreen(root, options)
-	root.AddCommand(newRunCommand(options), newAgentCommand(options), newTeamCommand(options), newHistoryCommand(options), newModelsCommand(options),
+	root.AddCommand(newRunCommand(options), newAgentCommand(options), newTeamCommand(options), newHistoryCommand(options), newUndoCommand(options), newModelsCommand(options),
 		newPluginCommand(options), newMCPCommand(options), newTrustCommand(options), newDoctorCommand(options))
 	return root
 }
