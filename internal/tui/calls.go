@@ -25,6 +25,7 @@ type call struct {
 	id, tool, summary string
 	refusal           string
 	child             *event.Spawn
+	started           time.Time // after any wait for approval
 }
 
 func (p *printer) begin(id, tool, summary string) *call {
@@ -68,7 +69,7 @@ func (p *printer) result(e *event.Result) {
 	if c.child != nil {
 		p.item(p.childLine(c.child, c.child.Background))
 	} else {
-		p.item(p.callLine(markOf(e.IsError), c.tool, c.summary, outcomeOf(e)))
+		p.item(p.callLine(markOf(e.IsError), c.tool, c.summary, c.outcome(e)))
 	}
 
 	switch {
@@ -90,8 +91,8 @@ func (p *printer) result(e *event.Result) {
 	}
 }
 
-// outcomeOf says in a few words what came of a call.
-func outcomeOf(e *event.Result) string {
+// outcome says in a few words what came of a call.
+func (c *call) outcome(e *event.Result) string {
 	var facts []string
 	switch lines := strings.Count(strings.TrimSpace(e.Text), "\n") + 1; {
 	case e.Interrupted:
@@ -101,7 +102,7 @@ func outcomeOf(e *event.Result) string {
 	case lines > 1 && e.Tool != "question":
 		facts = append(facts, plain.Count(lines, "line"))
 	}
-	if took := time.Duration(e.DurationMS) * time.Millisecond; took >= time.Second && e.Diff == "" && e.Tool != "question" {
+	if took := e.Time.Sub(c.started); took >= time.Second && !c.started.IsZero() && e.Tool != "question" {
 		facts = append(facts, view.Duration(took))
 	}
 	return strings.Join(facts, " · ")

@@ -36,6 +36,8 @@ func (s *screen) commands() []command {
 		{name: "lint", about: "Show the faults in the agent files", run: (*screen).lint, anyTime: true},
 		{name: "models", alias: "model", about: "Choose the model, from a list or by its name", run: (*screen).chooseModel, anyTime: true},
 		{name: "history", alias: "resume", about: "Go on with an earlier conversation", run: (*screen).chooseConversation},
+		{name: "undo", about: "Take back the last prompt's changes to files", run: func(s *screen, _ string) error { return s.undo(false) }},
+		{name: "redo", about: "Take back the last undo", run: func(s *screen, _ string) error { return s.undo(true) }},
 		{name: "compact", about: "Replace the conversation with a summary", run: (*screen).compact},
 		{name: "cost", about: "Show what each agent has used", run: (*screen).showCost, anyTime: true},
 		{name: "clear", alias: "new", about: "Start a new conversation", run: (*screen).clear},
@@ -139,6 +141,22 @@ func (s *screen) compact(string) error {
 	return nil
 }
 
+func (s *screen) undo(redo bool) error {
+	setup := s.setup.App
+	s.start(&work{doing: "Restoring files"}, func(ctx context.Context) func() bool {
+		result, err := setup.Undo(ctx, app.UndoOptions{Redo: redo})
+		return func() bool {
+			if err != nil {
+				s.log.fault(err)
+			} else {
+				s.print(result.Text())
+			}
+			return err == nil
+		}
+	})
+	return nil
+}
+
 func (s *screen) clear(string) error {
 	s.conversation.Reset()
 	s.replay(nil)
@@ -211,7 +229,7 @@ func (s *screen) resume(id string) error {
 
 // chooseModel looks in the background, as a provider may have to be asked.
 func (s *screen) chooseModel(name string) error {
-	providers, current := s.setup.Providers, s.next.model
+	setup, current := s.setup, s.next.model
 	use := func(name string) { s.choose(app.Choice{Models: strings.Split(name, ",")}) }
 	if name != "" {
 		use(name)
@@ -219,7 +237,8 @@ func (s *screen) chooseModel(name string) error {
 	}
 	s.background(func() func() {
 		d := &dialog{title: "Choose a model", aside: " · /model PROVIDER/ID takes any other", filters: true}
-		for _, p := range providers.List() {
+		setup.FindModels()
+		for _, p := range setup.Providers.List() {
 			for _, m := range p.Models {
 				name := p.Name + "/" + m.ID
 				if name == current {

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"cadre/internal/event"
@@ -8,7 +10,7 @@ import (
 	"cadre/internal/view"
 )
 
-// A crew is what the screen knows of the conversation's agents. The zero value has none.
+// A crew is what the screen knows of the conversation's agents.
 type crew struct {
 	root *member
 	// members are the root, and the agents of the latest prompt.
@@ -31,6 +33,9 @@ type member struct {
 	started time.Time
 	// unread holds the user's messages that it has not got to yet.
 	unread []string
+	// calls lists the ids of all its calls. Children start in any order, and take their rank from there.
+	calls       []string
+	depth, rank int
 }
 
 // newTurn forgets the children. Their transcripts keep them.
@@ -49,7 +54,6 @@ func (c *crew) add(e event.Event) *member {
 
 // recall starts from a stored conversation.
 func (c *crew) recall(store *transcript.Store, events []event.Event) error {
-	c.newTurn()
 	for _, e := range events {
 		c.follow(e)
 	}
@@ -61,11 +65,11 @@ func (c *crew) follow(e event.Event) *member {
 	m := c.members[id]
 	if m == nil {
 		m = &member{id: id}
-		if c.members[id] = m; c.root == nil {
-			c.root = m
-		}
+		c.members[id] = m
 	}
 	switch e := e.(type) {
+	case *event.Start:
+		c.root = cmp.Or(c.root, m)
 	case *event.Delta:
 		if m.thinking = e.Thinking; !e.Thinking {
 			m.unfinished = append(m.unfinished, e.Text...)
@@ -73,11 +77,21 @@ func (c *crew) follow(e event.Event) *member {
 		return m
 	case *event.Run:
 		m.name, m.started = e.Agent, e.Time
+		if parent := c.members[e.ParentID]; parent != nil {
+			m.depth, m.rank = parent.depth+1, len(parent.calls)
+		}
+	case *event.Spawn:
+		if child := c.members[e.ChildID]; child != nil && e.CallID != "" {
+			child.rank = slices.Index(m.calls, e.CallID)
+		}
 	case *event.Call:
 		m.doing = e.Tool + " " + e.Summary
 	case *event.Result, *event.Retry, *event.End:
 		m.doing, m.unfinished, m.thinking = "", nil, false
 	case *event.Reply:
+		for _, call := range e.Message.Calls() {
+			m.calls = append(m.calls, call.ID)
+		}
 		if m.unfinished, m.thinking = nil, false; m == c.root && e.Spend != nil {
 			c.context = e.Spend.Usage.Prompt() + e.Spend.Usage.Output
 		}
@@ -94,5 +108,10 @@ func (c *crew) follow(e event.Event) *member {
 	return m
 }
 
-// children returns the accounts of the latest prompt's sub-agents, in the order in which they began.
-func (c *crew) children() []*event.Account { return last(c.turn.Accounts, len(c.turn.Accounts)-1) }
+// children returns the accounts of the latest prompt's sub-agents, parents first, and otherwise as they were asked for.
+func (c *crew) children() []*event.Account {
+	return slices.SortedStableFunc(slices.Values(last(c.turn.Accounts, len(c.turn.Accounts)-1)), func(a, b *event.Account) int {
+		first, second := c.members[a.ID], c.members[b.ID]
+		return cmp.Or(first.depth-second.depth, first.rank-second.rank)
+	})
+}

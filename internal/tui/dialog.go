@@ -66,7 +66,7 @@ const noticeTime = 400 * time.Millisecond
 // watch arms the request once it has been in view for long enough. It is called with each frame.
 func (s *screen) watch() {
 	d := s.request
-	if d == nil || !d.unseen || s.menu != nil || s.arming != nil {
+	if d == nil || !d.unseen || s.menu != nil || s.selected != "" && s.reader == nil || s.arming != nil {
 		return
 	}
 	var timer *time.Timer
@@ -86,6 +86,9 @@ func (s *screen) pressInDialog(key console.Key) bool {
 	case d == nil:
 		return false
 	case d != s.request:
+	case key.Name == "ctrl+t" || s.selected != "" && s.reader == nil: // the tree has the keys, and the request waits
+		d.unseen, s.arming = true, nil
+		return false
 	case key.Name == "pgup" || key.Name == "pgdown":
 	case d.deferred && key.Name == "tab" && len(s.offers) == 0:
 		d.deferred = false

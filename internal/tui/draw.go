@@ -72,13 +72,13 @@ func (s *screen) drawActivity(room int) (rows []string) {
 		if w.unshown != "" {
 			rows = append(append(rows, ""), promptLines(w.unshown, s.width)...)
 		}
-		doing, mark := w.doing, ink.Magenta.On(spinner())
+		doing, mark, took := w.doing, ink.Magenta.On(spinner()), " · "+clock(time.Since(w.started))
 		if s.request != nil {
-			doing, mark = "Waiting for you", waitingMark
+			doing, mark, took = "Waiting for you", waitingMark, ""
 		} else if root := s.crew.root; root != nil && doing == working && root.thinking {
 			doing = "Thinking"
 		}
-		rows = append(rows, "", mark+" "+doing+ink.Faint.On(" · "+clock(time.Since(w.started))+" · esc to interrupt"))
+		rows = append(rows, "", mark+" "+doing+ink.Faint.On(took+" · esc to interrupt"))
 	}
 	var queued []string
 	for _, text := range last(slices.Concat(s.steering, s.held), 4) {
@@ -145,7 +145,9 @@ func (s *screen) drawStatus() []string {
 	}
 	now := s.next
 	if s.work != nil && s.work.terms.agent != "" {
-		now = s.work.terms
+		if now = s.work.terms; now.model == s.next.model {
+			now.window = s.next.window
+		}
 	}
 	// What is in force comes first. A choice made since is only a promise.
 	changing := func(now, next string) string {

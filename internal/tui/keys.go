@@ -19,6 +19,7 @@ func (s *screen) press(key console.Key) {
 	s.hint = ""
 	switch {
 	case s.leaving:
+		s.impatient = key.Name == "ctrl+c"
 	case key.Name == "ctrl+z":
 		s.fail(s.console.Suspend())
 	case key.Name == "ctrl+c":

@@ -93,7 +93,7 @@ func (p *printer) event(e event.Event) {
 	case *event.Reply:
 		p.reply(e)
 	case *event.Call:
-		p.begin(e.CallID, e.Tool, e.Summary)
+		p.begin(e.CallID, e.Tool, e.Summary).started = e.Time
 	case *event.Denial:
 		p.begin(e.CallID, e.Tool, e.Summary).refusal = e.Reason
 	case *event.Spawn:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,35 +48,36 @@ func (s *screen) approve(ctx context.Context, call engine.Approval) app.Answer {
 	diff := call.Diff()
 	return await(ctx, s, func(answer func(app.Answer)) *dialog {
 		d := &dialog{
-			title:  lineage(call.Agent) + " wants to use " + ink.Line(call.Plan.Action.Tool),
-			body:   func(width int) []string { return describe(call, diff, width) },
+			title: lineage(call.Agent) + " wants to use " + ink.Line(call.Plan.Action.Tool),
+			body: func(width int) []string {
+				why := ink.Wrap("", ink.Faint.On(ink.Text("Asked because "+call.Decision.Reason+".")), width)
+				return slices.Concat([]string{""}, describe(call, diff, width), []string{""}, why)
+			},
 			prompt: "Tell the model why not, or just press enter:",
 		}
 		d.choices = []choice{{key: "y", label: "Yes", pick: func() { answer(app.Answer{Yes: true}) }}}
 		if grants := call.Decision.Grants; len(grants) > 0 {
 			d.choices = append(d.choices, choice{
-				key: "a", label: "Always allow " + ink.Text(strings.Join(policy.Spell(grants), ", ")), detail: "in this project",
+				key: "a", label: "Always allow " + ink.Text(strings.Join(policy.Spell(grants), ", ")), detail: "(in this project)",
 				pick: func() { answer(app.Answer{Yes: true, Always: true}) },
 			})
 		}
-		d.choices = append(d.choices, choice{key: "n", label: "No", detail: "and say why", pick: func() {
+		d.choices = append(d.choices, choice{key: "n", label: "No", detail: "(you can say why)", pick: func() {
 			d.write = func(words string) { answer(app.Answer{Words: words}) }
 		}})
 		return d
 	})
 }
 
-// describe shows why a call needs approval, and exactly what it would do. Nothing is cut.
-func describe(call engine.Approval, diff string, width int) []string {
+// describe shows exactly what a call would do. Nothing is cut.
+func describe(call engine.Approval, diff string, width int) (rows []string) {
 	action := call.Plan.Action
-	rows := ink.Wrap("", ink.Faint.On(ink.Text("Asked because "+call.Decision.Reason+".")), width)
 	if detour := view.Detour(action); detour != "" {
 		rows = append(rows, ink.Wrap("", ink.Red.On(detour), width)...)
 	}
 	if action.Unconfined {
 		rows = append(rows, ink.Wrap("", ink.Red.On("It would run outside the sandbox."), width)...)
 	}
-	rows = append(rows, "")
 	switch {
 	case diff != "":
 		rows = append(rows, ink.Break("", ink.Underline.On(ink.Text(call.Plan.Summary)), width)...)
@@ -88,6 +90,9 @@ func describe(call engine.Approval, diff string, width int) []string {
 		return rows
 	}
 	encoded, _ := json.Marshal(call.Plan.Args) // they came from JSON
+	if call.Plan.Args == nil {
+		return append(rows, ink.Break("  ", ink.Text(call.Plan.Summary), width)...)
+	}
 	for _, argument := range view.Arguments(encoded) {
 		rows = append(rows, ink.Break("  ", ink.Text(argument), width)...)
 	}

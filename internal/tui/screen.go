@@ -17,6 +17,7 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/engine"
 	"cadre/internal/event"
+	"cadre/internal/fsutil"
 	"cadre/internal/tui/console"
 	"cadre/internal/tui/editor"
 	"cadre/internal/tui/ink"
@@ -58,8 +59,9 @@ type screen struct {
 	answered time.Time       // when the last request was
 	arming   *time.Timer     // lets the request take keys
 	hint     string          // takes the place of the status until the next key
-	leaving  bool
-	failure  error
+	// leaving waits for the work to end, unless the user is impatient.
+	leaving, impatient bool
+	failure            error
 }
 
 // Run shows the screen on the standard input and output, which must be a terminal, until the user
@@ -92,6 +94,7 @@ func Run(setup *app.App, o app.Options) (id string, err error) {
 	s.replay(past)
 	s.choose(app.Choice{Agent: o.Agent, Mode: o.Mode, Models: o.Models})
 	s.draw()
+	s.conversation.Warm()
 	s.reread()
 	if !o.Trust {
 		s.offerTrust(false)
@@ -102,9 +105,9 @@ func Run(setup *app.App, o app.Options) (id string, err error) {
 
 // loop returns when the user is leaving and the work has ended. While nothing happens, no timer runs.
 func (s *screen) loop(signals <-chan os.Signal) {
-	for drawn := s.draw(); !s.leaving || s.work != nil; drawn = s.draw() {
+	for drawn := s.draw(); !s.leaving || s.work != nil && !s.impatient; drawn = s.draw() {
 		var spin <-chan time.Time
-		if s.work != nil && s.request == nil {
+		if s.work != nil && (s.request == nil || len(s.nodes(false)) > len(s.waiting)) {
 			spin = time.After(spinTime)
 		}
 		select {
@@ -120,11 +123,9 @@ func (s *screen) loop(signals <-chan os.Signal) {
 				do()
 			}
 		case received := <-signals:
-			// In raw mode Ctrl+C is a key. As a signal, it was meant for a program that had the terminal.
+			// In raw mode Ctrl+C is a key. As a signal, it was meant for the editor that had the terminal.
 			if received != os.Interrupt {
 				s.leave()
-			} else {
-				s.interrupt()
 			}
 		case <-s.console.Gone:
 			s.leave()
@@ -132,7 +133,7 @@ func (s *screen) loop(signals <-chan os.Signal) {
 		case <-spin:
 		}
 	}
-	s.reader = nil
+	s.reader = nil // so that what is held back gets printed
 	s.draw()
 }
 
@@ -172,9 +173,11 @@ func (s *screen) background(slow func() func()) {
 }
 
 func (s *screen) greet() {
-	paths := s.setup.Paths
-	paths.Project = "" // so that the folder is not shown as "."
-	s.log.block(ink.Wrap("", (ink.Bold+ink.Magenta).On("cadre")+"  "+ink.Line(view.ShortPath(paths, paths.Dir))+"\n"+
+	dir := s.setup.Paths.Dir
+	if rel, inside := fsutil.Rel(s.setup.Paths.Home, dir); inside && s.setup.Paths.Home != "" {
+		dir = filepath.Join("~", rel)
+	}
+	s.log.block(ink.Wrap("", (ink.Bold+ink.Magenta).On("cadre")+"  "+ink.Line(dir)+"\n"+
 		ink.Faint.On("/ for commands, @ for agents and files, ! for the shell, ? for keys"), s.width))
 }
 

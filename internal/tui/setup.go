@@ -101,9 +101,7 @@ func (s *screen) expect(found app.Terms, err error) {
 	} else if next.fault = err.Error(); next.fault != s.next.fault {
 		s.log.fault(err)
 	}
-	if s.next = next; s.work != nil && s.work.terms.model == next.model {
-		s.work.terms.window = next.window
-	}
+	s.next = next
 }
 
 // cycleAgent goes through build, plan, and then the user's own primary agents.

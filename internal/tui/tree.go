@@ -23,7 +23,7 @@ type node struct {
 
 // nodes returns the sub-agents that run or, with all, also those that have ended.
 func (s *screen) nodes(all bool) (nodes []node) {
-	accounts := slices.DeleteFunc(slices.Clone(s.crew.children()), func(a *event.Account) bool { return !all && a.Status != "" })
+	accounts := slices.DeleteFunc(s.crew.children(), func(a *event.Account) bool { return !all && a.Status != "" })
 	for account, branch := range view.Branches(accounts) {
 		nodes = append(nodes, node{account, branch})
 	}
@@ -97,7 +97,7 @@ func (s *screen) drawTree(room int) []string {
 	if len(nodes) == 0 || room <= 0 {
 		return nil
 	}
-	footer := flow(append(s.census(), "↓ "+ink.Faint.On("to open or stop one")), s.width)
+	footer := flow(append(s.census(), "ctrl+t "+ink.Faint.On("to open or stop one")), s.width)
 	if browsing {
 		footer = append(flow(s.census(), s.width), keyHints(s.width, "enter", "open", "x", "stop", "X", "stop all", "esc", "back")...)
 	}
@@ -135,7 +135,7 @@ func (s *screen) census() []string {
 			other++
 		}
 	}
-	parts := []string{ink.Faint.On(plain.Count(len(s.crew.children()), "agent"))}
+	parts := []string{ink.Faint.On(plain.Count(running+waiting+done+other, "agent"))}
 	for i, n := range []int{running, waiting, done, other} {
 		if n > 0 {
 			parts = append(parts, ink.Faint.On(fmt.Sprint(n, " ", []string{"running", "waiting", "done", "stopped"}[i])))
@@ -169,7 +169,7 @@ func (s *screen) drawNodes(nodes []node) []string {
 		}
 	}
 	widths[title] = min(widths[title], free/2, free-len(waitingText)-2)
-	if widths[doing] = free - widths[title] - 2; widths[title] < 5 {
+	if widths[doing] = min(free-widths[title]-2, 44); widths[title] < 5 {
 		widths[title], widths[doing] = 0, free
 	}
 

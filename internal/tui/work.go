@@ -188,7 +188,7 @@ func (s *screen) observe(e event.Event) {
 func (s *screen) replay(events []event.Event) {
 	const mostShown = 300
 	s.crew, s.selected, s.planReady, s.reader = crew{}, "", false, nil
-	if len(events) == 0 {
+	if s.crew.newTurn(); len(events) == 0 {
 		return
 	}
 	if err := s.crew.recall(s.setup.Store, events); err != nil {

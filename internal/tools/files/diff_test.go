@@ -2,9 +2,13 @@ package files
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"cadre/internal/tool"
 
 	"github.com/aymanbagabas/go-udiff"
 	"pgregory.net/rapid"
@@ -28,4 +32,24 @@ func TestDiffIsThatOfTheWholeFiles(t *testing.T) {
 			t.Fatalf("got\n%s\nwant\n%s", got, want)
 		}
 	})
+}
+
+func TestPreviewChangesNothingAndShowsOnlyWhatMayBeRead(t *testing.T) {
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	path := filepath.Join(dir, "notes")
+	if err := os.WriteFile(path, []byte("private\nold\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	plan, err := new(fileLocks).prepareEdit(tool.Env{Dir: dir, Seen: func(string) string { return "" }}, editArgs{Path: "notes", Old: "old", New: "new"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := plan.Preview(tool.Grant{}), "@@ -1,2 +1,2 @@\n private\n-old\n+new\n"; got != want {
+		t.Errorf("the preview is %q, want %q", got, want)
+	}
+	blind := tool.Grant{MayRead: func(string) bool { return false }}
+	preview := plan.Preview(blind)
+	if output, err := plan.Run(t.Context(), blind); err != nil || preview != "" || output.Diff != "" {
+		t.Errorf("preview %q, diff %q, error %v", preview, output.Diff, err)
+	}
 }

@@ -50,6 +50,7 @@ func (p *painter) paint(f Frame) string {
 	}
 	if f.Full && len(f.Live) != len(p.rows) {
 		p.out.WriteString(ansi.CursorHomePosition)
+		p.eraseDown()
 		p.rows, p.at = nil, Point{}
 	}
 	p.width, p.full = f.Width, f.Full
