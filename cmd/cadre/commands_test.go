@@ -55,6 +55,10 @@ func startModel(e *testscript.Env) {
 	e.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
 	e.Setenv("ANTHROPIC_API_KEY", scripted.Key)
 	e.Setenv("OPENAI_API_KEY", scripted.Key)
+	if provider, _, _ := strings.Cut(e.Getenv("CADRE_MODEL"), "/"); provider == "azure" || provider == "gemini" {
+		e.Vars = append(e.Vars, "AZURE_OPENAI_ENDPOINT="+server.URL, "AZURE_OPENAI_API_KEY="+scripted.Key,
+			"GOOGLE_GEMINI_BASE_URL="+server.URL, "GEMINI_API_KEY="+scripted.Key)
+	}
 	for _, entry := range server.NoLocalServers() {
 		name, value, _ := strings.Cut(entry, "=")
 		e.Setenv(name, value)
@@ -144,10 +148,10 @@ func countRequests(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// request N prints the body of a request, counting from 1. "all" prints every one.
+// request N prints the body of a request, counting from 1. "all" prints every one, and "last" the latest.
 func printRequest(ts *testscript.TestScript, args []string) {
 	for i, body := range modelServer(ts).Requests() {
-		if args[0] == "all" || i+1 == number(ts, args[0]) {
+		if isLast := i+1 == len(modelServer(ts).Requests()); args[0] == "all" || args[0] == "last" && isLast || args[0] == strconv.Itoa(i+1) {
 			fmt.Fprintf(ts.Stdout(), "%s\n", body)
 		}
 	}

@@ -19,6 +19,7 @@ func TestMain(m *testing.M) {
 	sandbox.ServeIfHelper() // for CanCover
 	serveMCPIfAsked()
 	browseIfAsked()
+	useServerIfAsked()
 	dir, err := os.MkdirTemp("", "cadre-test")
 	if err == nil {
 		binDir = dir
@@ -63,7 +64,7 @@ func TestEveryFormat(t *testing.T) {
 
 // TestScripts runs the scripts to which the wire format makes no difference.
 func TestScripts(t *testing.T) {
-	for _, dir := range []string{"cli", "agent", "plugins", "dialects", "export", "tools", "gate", "delegation", "team", "isolation", "trial", "eval"} {
+	for _, dir := range []string{"cli", "agent", "plugins", "dialects", "export", "tools", "gate", "delegation", "team", "isolation", "undo", "trial", "eval"} {
 		t.Run(dir, func(t *testing.T) { runScripts(t, dir, "anthropic") })
 	}
 }

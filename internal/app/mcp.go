@@ -45,17 +45,38 @@ func (c *outfitter) startServers(a *engine.Agent) (notices []string) {
 		return nil
 	}
 	servers := c.app.serversOf(c.hub, c.agents.Library, a.Definition.MCPServers)
-	for _, s := range servers {
-		if a.Gate.OffersServer(a.Authority, s.Name) {
-			s.Start(mcp.Site{Runner: c.runner, Tree: a.Session.Place.Project})
-		}
-	}
+	c.start(servers, a.Gate, a.Authority, a.Session.Place.Project)
 	for _, wanted := range a.Definition.MCPServers {
 		if !wanted.Untrusted && !slices.ContainsFunc(servers, named(wanted.Name)) {
 			notices = append(notices, fmt.Sprintf("%s runs without the MCP server %s, which is not set up; `cadre mcp list` shows those that are", a.Definition.Name, wanted.Name))
 		}
 	}
 	return notices
+}
+
+func (c *Conversation) start(servers []*mcp.Server, gate *policy.Gate, a policy.Authority, tree string) {
+	for _, s := range servers {
+		if gate.OffersServer(a, s.Name) {
+			s.Start(mcp.Site{Runner: c.runner, Tree: tree})
+		}
+	}
+}
+
+// Warm begins to connect to the MCP servers that the first prompt could use, so that they start while the user types.
+// It reports no fault, since that prompt will.
+func (c *Conversation) Warm() {
+	app, err := c.App()
+	if err != nil || len(app.Config.Servers) == 0 {
+		return
+	}
+	agents, err := app.directory()
+	if err != nil {
+		return
+	}
+	if launch, err := app.rootLaunch(agents, c.latest); err == nil {
+		a := policy.Authority{Profile: launch.Definition.Profile, Inherited: policy.Bounds{UserDeny: app.options.Deny}, Mode: app.mode(c.latest)}
+		c.start(app.serversOf(c.hub, agents.Library, launch.Definition.MCPServers), app.gateFor(agents), a, app.Paths.Project)
+	}
 }
 
 // serverCommands returns the prompts that the MCP servers had when they last answered. It starts none.

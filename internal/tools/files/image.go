@@ -2,8 +2,10 @@ package files
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // registers the format
 	"image/jpeg"
@@ -52,6 +54,9 @@ func readBinary(content io.Reader, size int64) (string, []llm.Image, error) {
 	if _, err := io.Copy(io.Discard, content); err != nil {
 		return "", nil, err
 	}
+	if format == "png" {
+		data = *bytes.NewBuffer(withoutDamagedNotes(data.Bytes()))
+	}
 	picture, _, err := image.Decode(bytes.NewReader(data.Bytes()))
 	if err != nil {
 		return "", nil, fmt.Errorf("the image cannot be decoded: %w", err)
@@ -69,6 +74,20 @@ func readBinary(content io.Reader, size int64) (string, []llm.Image, error) {
 	}
 	sent, err := encode(picture, format == "jpeg")
 	return text, []llm.Image{sent}, err
+}
+
+// withoutDamagedNotes drops a PNG's optional chunks that fail their checksum. Viewers pass over those, and image/png does not.
+func withoutDamagedNotes(data []byte) []byte {
+	const signature, framing = 8, 12
+	kept, rest := slices.Clone(data[:signature]), data[signature:]
+	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
+		end := int(binary.BigEndian.Uint32(rest)) + framing
+		if optional := rest[4] >= 'a'; !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
 }
 
 // shrink goes down by at most half at a time, so that the fast scaler skips no pixel.

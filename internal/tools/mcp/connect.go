@@ -40,21 +40,11 @@ func (s *Server) connect(l *link, authorizer auth.OAuthHandler) (*sdk.ClientSess
 	if err != nil {
 		return nil, err
 	}
-	changed := func() {
-		select {
-		case l.stale <- struct{}{}:
-		default:
-		}
-	}
 	self := &sdk.Implementation{Name: "cadre", Version: "unknown"}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		self.Version = cmp.Or(info.Main.Version, self.Version)
 	}
-	client := sdk.NewClient(self, &sdk.ClientOptions{
-		Capabilities:             &sdk.ClientCapabilities{},
-		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { changed() },
-		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { changed() },
-	})
+	client := sdk.NewClient(self, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
 	var transport sdk.Transport
 	if entry.URL != "" {
 		transport, err = s.overHTTP(entry, authorizer)
@@ -168,7 +158,8 @@ func (s *Server) overHTTP(entry agent.MCPServer, authorizer auth.OAuthHandler) (
 	if authorizer == nil && headers.Get("Authorization") == "" {
 		authorizer = s.hub.loginFor(entry.URL)
 	}
-	return &sdk.StreamableClientTransport{Endpoint: entry.URL, HTTPClient: client, OAuthHandler: authorizer}, nil
+	// cadre needs no news between calls, and a stream that carries none can still stall or fail.
+	return &sdk.StreamableClientTransport{Endpoint: entry.URL, HTTPClient: client, OAuthHandler: authorizer, DisableStandaloneSSE: true}, nil
 }
 
 // A courier adds an entry's headers to the requests for its own server, and bounds the answers. The SDK bounds each event of a stream.

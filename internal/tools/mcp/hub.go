@@ -5,6 +5,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -85,8 +86,6 @@ type link struct {
 	// life ends with the connection, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
-	// stale holds a token once the server has said that its listing changed.
-	stale chan struct{}
 }
 
 // Server returns the one server for an entry, wherever that was written. It starts nothing.
@@ -125,7 +124,7 @@ func (s *Server) Start(site Site) {
 
 // reconnect is called with mu held.
 func (s *Server) reconnect() {
-	l := &link{ready: make(chan struct{}), stale: make(chan struct{}, 1)}
+	l := &link{ready: make(chan struct{})}
 	l.life, l.end = context.WithCancelCause(s.hub.life)
 	s.link = l
 	s.hub.running.Go(func() {
@@ -228,7 +227,7 @@ func (s *Server) Status(ctx context.Context) Status {
 	if status.State, err = s.state(ctx); err != nil {
 		status.Error = err.Error()
 	} else if status.State == Connected {
-		known := s.current(ctx)
+		known := s.latest()
 		for _, t := range s.toolsOf(known) {
 			status.Tools = append(status.Tools, t.RealName)
 		}
@@ -238,18 +237,6 @@ func (s *Server) Status(ctx context.Context) Status {
 		status.Notices = s.dropped(known)
 	}
 	return status
-}
-
-// current returns the latest listing, after asking again if the server has said that it changed.
-func (s *Server) current(ctx context.Context) *listing {
-	if state, _ := s.state(ctx); state == Connected {
-		select {
-		case <-s.await(ctx).stale:
-			_ = s.do(ctx, s.learn) // the old listing is better than none
-		default:
-		}
-	}
-	return s.latest()
 }
 
 // latest does no I/O, and is never nil.
@@ -294,10 +281,7 @@ func (s *Server) settle() (*listing, []string) {
 
 // do makes a request, within the server's time for one. It connects again first if need be.
 func (s *Server) do(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
-	limit := s.CallTimeout
-	if limit == 0 {
-		limit = defaultCallTime
-	}
+	limit := cmp.Or(s.CallTimeout, defaultCallTime)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it gave no answer within %s; call_timeout in its entry sets that time", limit))
 	defer cancel()
 	err := s.try(ctx, request)

@@ -69,6 +69,11 @@ func (f loginFile) change(ctx context.Context, edit func(*login) error) error {
 		if l.Version = loginVersion; err != nil {
 			return nil, err
 		}
+		file, err := os.OpenFile(string(f), os.O_CREATE, 0o600) // its replacement keeps the mode
+		if err != nil {
+			return nil, err
+		}
+		file.Close()
 		return json.Marshal(l)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -169,17 +170,25 @@ func (f finder) named(name string) (unlisted *tool.Tool) {
 }
 
 func (f finder) find(ctx context.Context, query string) string {
-	ctx, cancel := context.WithTimeout(ctx, findPatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, findPatience, errors.New("it has not answered yet"))
 	defer cancel()
 	var text strings.Builder
 	var all []*tool.Tool
-	for _, s := range f.servers {
-		if state, err := s.state(ctx); err != nil {
-			fmt.Fprintf(&text, "[%v]\n", err)
-		} else if state == Starting {
-			fmt.Fprintf(&text, "[the MCP server %s has not answered yet]\n", s.Name)
+	faults := make([]error, len(f.servers))
+	var asking sync.WaitGroup
+	for i, s := range f.servers {
+		asking.Go(func() {
+			if _, faults[i] = s.state(ctx); faults[i] == nil {
+				faults[i] = s.do(ctx, s.learn) // its tools may have changed
+			}
+		})
+	}
+	asking.Wait()
+	for i, s := range f.servers {
+		if faults[i] != nil {
+			fmt.Fprintf(&text, "[%v]\n", faults[i])
 		}
-		for _, t := range s.toolsOf(s.current(ctx)) {
+		for _, t := range s.toolsOf(s.latest()) {
 			if f.offers(&t) {
 				all = append(all, &t)
 			}

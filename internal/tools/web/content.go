@@ -24,7 +24,7 @@ import (
 )
 
 // Markdown repeats a line's indentation, a table's width and a link's base. These keep that in proportion to the page.
-const maxNesting, maxColumns, maxLinks = 8, 40, 5000
+const maxNesting, maxColumns, maxRows, maxSpans, maxLinks = 8, 40, 10_000, 1000, 5000
 
 type response struct {
 	*http.Response
@@ -98,7 +98,7 @@ func markdown(text string, at *url.URL) (string, error) {
 }
 
 // A pruner removes what a reader would not see, and flattens what is past the bounds.
-type pruner struct{ links int }
+type pruner struct{ rows, spans, links int }
 
 func (p *pruner) prune(parent *html.Node, nesting int) {
 	cells := 0
@@ -107,15 +107,22 @@ func (p *pruner) prune(parent *html.Node, nesting int) {
 			continue
 		}
 		n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool {
-			return strings.HasPrefix(a.Val, "data:") || (a.Key == "colspan" || a.Key == "rowspan") && len(a.Val) > 1
+			if a.Key == "colspan" || a.Key == "rowspan" {
+				p.spans++
+				return len(a.Val) > 1 || p.spans > maxSpans
+			}
+			return strings.HasPrefix(a.Val, "data:")
 		})
 		inner := nesting
 		switch n.Data {
-		case "svg", "template", "select", "dialog":
+		case "script", "style", "svg", "template", "select", "dialog":
 			parent.RemoveChild(n)
 			continue
 		case "ul", "ol", "blockquote", "table":
-			if inner++; inner > maxNesting {
+			if n.Data == "table" && inner < maxNesting {
+				p.rows += len(dom.FindAllNodes(n, func(n *html.Node) bool { return n.Data == "tr" }))
+			}
+			if inner++; inner > maxNesting || n.Data == "table" && p.rows > maxRows {
 				n.Data = "div"
 			}
 		case "td", "th":

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -31,7 +32,8 @@ var (
 const (
 	pageBytes = 32 << 10
 	// keptTexts bounds the long texts that are kept for their later pages.
-	keptTexts = 8
+	keptTexts   = 8
+	convertTime = 20 * time.Second
 )
 
 type fetchArgs struct {
@@ -167,7 +169,10 @@ func page(text string, offset int) string {
 func (r *response) asPage(ctx context.Context) (tool.Output, error) {
 	output, err := r.content()
 	if err == nil && (r.mediaType() == "text/html" || r.mediaType() == "application/xhtml+xml") {
-		output.Text, err = tool.Await(ctx, func() (string, error) { return markdown(output.Text, r.Request.URL) })
+		ctx, cancel := context.WithTimeoutCause(ctx, convertTime, errors.New("the page takes too long to convert; http_request shows it as it is"))
+		defer cancel()
+		source := output.Text
+		output.Text, err = tool.Await(ctx, func() (string, error) { return markdown(source, r.Request.URL) })
 	}
 	output.Text = cmp.Or(output.Text, "[The page has no text. It may need JavaScript, which webfetch does not run.]")
 	if output.Failed {
