@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -40,32 +38,40 @@ func TestLlamaServer(t *testing.T) {
 }
 
 func startLlama(t *testing.T, program, model string) string {
+	port := freePort(t)
+	server := exec.CommandContext(t.Context(), program, "-m", model, "--host", "127.0.0.1", "--port", port,
+		"--jinja", "-c", "32768", "--parallel", "1", "--threads", "1")
+	startServer(t, server, "http://127.0.0.1:"+port+"/health")
+	return "http://127.0.0.1:" + port
+}
+
+func freePort(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	port := fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-	listener.Close()
+	defer listener.Close()
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+}
 
-	log := filepath.Join(t.TempDir(), "llama.log")
-	server := exec.CommandContext(t.Context(), program, "-m", model, "--host", "127.0.0.1", "--port", port,
-		"--jinja", "-c", "32768", "--parallel", "1", "--threads", "1", "--log-file", log)
+// startServer returns once the server answers at url. Its output is shown if the test fails.
+func startServer(t *testing.T, server *exec.Cmd, url string) {
+	var output strings.Builder
+	server.Stdout, server.Stderr, server.WaitDelay = &output, &output, 10*time.Second
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = server.Wait() })
-
-	url := "http://127.0.0.1:" + port
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if response, err := http.Get(url + "/health"); err == nil {
-			_, _ = io.Copy(io.Discard, response.Body)
-			response.Body.Close()
-			if response.StatusCode == http.StatusOK {
-				return url
-			}
+	t.Cleanup(func() {
+		if _ = server.Wait(); t.Failed() {
+			t.Log(output.String()[max(output.Len()-2000, 0):])
 		}
-	}
-	output, _ := os.ReadFile(log)
-	t.Fatalf("llama-server did not become ready:\n%s", output)
-	return ""
+	})
+	eventually(t, url, func() bool {
+		response, err := http.Get(url)
+		if err != nil {
+			return false
+		}
+		defer response.Body.Close()
+		return response.StatusCode == http.StatusOK
+	})
 }

@@ -54,14 +54,14 @@ func listModels(w io.Writer, providers []provider.Info, usual string) error {
 	var missing []string
 	for _, p := range providers {
 		if !p.Ready {
-			missing = append(missing, fmt.Sprintf("  %s: %s", p.Name, cmp.Or(p.Trouble, p.Fix)))
+			missing = append(missing, "  "+cmp.Or(p.Trouble, p.Name+": "+p.Fix))
 			continue
 		}
 		for _, m := range p.Models {
 			rows = append(rows, modelRow(p.Name+"/"+m.ID, m))
 		}
 		if len(p.Models) == 0 && p.Local {
-			missing = append(missing, fmt.Sprintf("  %s: %s", p.Name, p.Trouble))
+			missing = append(missing, "  "+cmp.Or(p.Trouble, p.Name+" lists no models"))
 		} else if len(p.Models) == 0 {
 			rows = append(rows, []string{p.Name + "/ID", "", "", "", "any model that " + p.BaseURL + " serves"})
 		}

@@ -58,7 +58,7 @@ func drawSchema(t *rapid.T, depth int) string {
 		`"$ref":"#"`, `"$ref":"#/$defs/A"`, `"$ref":"#/properties/a"`, `"$ref":"#/anyOf/0"`, `"$ref":"other.json"`, `"additionalProperties":false`,
 		`"additionalProperties":@`, `"properties":{"a":@,"$b":@,"type":true}`, `"$defs":{"A":@}`, `"items":@`, `"items":[@]`,
 		`"anyOf":[@,@]`, `"oneOf":[@,@]`, `"allOf":[@,@]`, `"not":@`,
-	}), 0, 5, func(m string) string { return m[:strings.Index(m, ":")] }).Draw(t, "members")
+	}), 0, 5, func(m string) string { return strings.Split(m, ":")[0] }).Draw(t, "members")
 	text := "{" + strings.Join(members, ",") + "}"
 	for strings.Contains(text, "@") {
 		inner := "{}"

@@ -32,10 +32,7 @@ func (o Ollama) Models(ctx context.Context, s *wire.Service) ([]Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	windows, err := o.windows(ctx, s)
-	if err != nil {
-		return nil, err
-	}
+	windows, _ := o.windows(ctx, s) // without them, none is known to be loaded
 	entries := tags.Get("models").Array()
 	// One deadline covers them all. A model that is not described in time is not known to take tools.
 	ctx, cancel := context.WithTimeout(ctx, prompt(s))

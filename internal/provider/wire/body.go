@@ -27,8 +27,12 @@ func AppendJSON(dst []byte, v any) []byte {
 // AppendItem appends v as an item of a list.
 func AppendItem(dst []byte, v any) []byte { return AppendJSON(append(dst, ','), v) }
 
-// Body returns the object that has the given fields.
-func Body(fields ...[][]byte) [][]byte { return Wrap("{", slices.Concat(fields...), "}") }
+// Body returns the object that has the given fields, of which there must be one.
+func Body(fields ...[][]byte) [][]byte {
+	pieces := slices.Concat(slices.Concat([][][]byte{{[]byte("{")}}, fields, [][][]byte{{[]byte("}")}})...)
+	pieces[1] = pieces[1][1:]
+	return pieces
+}
 
 // Field returns one field, or none if its value is "".
 func Field(name string, value any) [][]byte {

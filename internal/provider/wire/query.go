@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -36,7 +35,14 @@ func (s *Service) Query(parent context.Context, patience time.Duration, target s
 	address.Path, address.RawPath = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/v1")+path, ""
 	address.RawQuery = strings.Trim(address.RawQuery+"&"+query, "&")
 
-	resp, text, err := s.fetch(ctx, &address, body)
+	var text string
+	resp, err := s.Client.Do(s.newQuery(ctx, &address, body))
+	if err == nil {
+		defer resp.Body.Close()
+		var data []byte
+		data, err = io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
+		text = string(data)
+	}
 	var f *failure
 	e := &QueryError{Slow: err != nil && ctx.Err() != nil}
 	switch {
@@ -61,18 +67,12 @@ func (s *Service) Query(parent context.Context, patience time.Duration, target s
 	return gjson.Result{}, e
 }
 
-// fetch keeps no connection, so that it never meets a dead one.
-func (s *Service) fetch(ctx context.Context, address *url.URL, body any) (*http.Response, string, error) {
-	req := &http.Request{Method: http.MethodGet, URL: address, Header: s.Headers(nil), Close: true}
+// newQuery keeps no connection, so that the next never meets a dead one.
+func (s *Service) newQuery(ctx context.Context, address *url.URL, body any) *http.Request {
+	req := &http.Request{Method: http.MethodGet, URL: address, Header: s.Headers(nil)}
 	if body != nil {
-		data := AppendJSON(nil, body)
-		req.Method, req.Body, req.ContentLength = http.MethodPost, io.NopCloser(bytes.NewReader(data)), int64(len(data))
+		req = s.newRequest(ctx, address, Exchange{Body: [][]byte{AppendJSON(nil, body)}})
 	}
-	resp, err := s.Client.Do(req.WithContext(ctx))
-	if err != nil {
-		return nil, "", err
-	}
-	defer resp.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
-	return resp, string(text), err
+	req.Close = true
+	return req.WithContext(ctx)
 }
