@@ -156,8 +156,19 @@ func (c *outfitter) recordPrompt(a *engine.Agent) engine.Processor {
 					}
 				})
 			})
-			c.recorder.Prepare()
 			return nil
+		},
+		BeforeRequest: func(context.Context, *engine.Agent) error {
+			if c.recorder != nil {
+				c.recorder.Idle()
+			}
+			return nil
+		},
+		PreTool: func(_ context.Context, _ *engine.Agent, _ string, plan tool.Plan) policy.Decision {
+			if c.recorder != nil && plan.Action.Kind == policy.Read {
+				c.recorder.Busy()
+			}
+			return policy.Decision{Verdict: policy.Allow}
 		},
 		End: func(context.Context, *engine.Agent, *event.Ending) {
 			if c.recorder != nil {
@@ -191,12 +202,13 @@ func (c *outfitter) recordCommand(ctx context.Context) (done func()) {
 	return c.recorder.Command(ctx)
 }
 
-// recordWrite passes over cadre's own files, among which are the copies of the project.
+// recordWrite passes over the copies of the project, whose changes count as they are merged.
 func (c *outfitter) recordWrite(path string) (done func()) {
-	if c.recorder == nil || path == "" {
-		return func() {}
+	inCopy := false
+	for dir := range c.toolsByTree.Range {
+		inCopy = inCopy || fsutil.Within(dir.(string), path)
 	}
-	if home, _ := fsutil.Resolve(c.app.Paths.CadreHome); fsutil.Within(home, path) && !fsutil.Within(home, c.app.Paths.Project) {
+	if c.recorder == nil || inCopy {
 		return func() {}
 	}
 	return c.recorder.Write(path)

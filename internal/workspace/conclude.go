@@ -66,18 +66,15 @@ func (log *runLog) byCommand(at int64) bool {
 }
 
 // conclude makes a step of a prompt's log, unless the prompt changed nothing. It takes a change
-// for the prompt's if a write made it, or if it was made while a command ran. before may be nil.
-func (h *History) conclude(ctx context.Context, name string, before tree, killed bool) (changed bool, err error) {
+// for the prompt's if a write made it, or if it was made while a command ran.
+func (h *History) conclude(ctx context.Context, name string, killed bool) (changed bool, err error) {
 	log, err := h.readLog(name)
 	if err != nil {
 		return false, err
 	}
+	var before tree
 	if log.Killed = killed; len(log.spans) > 0 {
-		if before == nil {
-			before = tree{}
-			err = readSheet(h.store.path(name+beforeSuffix), undoHeader, map[string]tree{"before": before}, func(l line) bool { return l.word == "end" })
-		}
-		if err == nil {
+		if before, err = h.store.readTree(name + beforeSuffix); err == nil {
 			err = h.addCommands(ctx, name, log, before)
 		}
 		if ctx.Err() != nil {
@@ -123,7 +120,10 @@ func (h *History) addCommands(ctx context.Context, name string, log *runLog, bef
 	for _, d := range differing {
 		was, at := before[d.path], d.changedAt()
 		ours := log.byCommand(at)
-		if !d.isFile() { // only its folder tells the time, and only that of its last change
+		if d.isLink() {
+			at, _ = changeTime(filepath.Join(h.project, d.path))
+			ours = log.byCommand(at) || at < log.Started.UnixNano() // it came with its folder
+		} else if !d.isFile() { // only its folder tells the time, and only that of its last change
 			at = h.folderChangedAt(d.path)
 			ours = log.spans[0][0]-tick(at) <= at && (at <= log.last || !log.Killed)
 		} else if from, ok := moved[likeness(d.entry)]; ok && !was.exists() {

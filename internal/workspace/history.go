@@ -27,6 +27,9 @@ const (
 	newsPrefix   = "news-" // what a conversation has not been told yet
 )
 
+// keepUnreadable is how long a log that cannot be read waits for the cadre that wrote it.
+const keepUnreadable = 7 * 24 * time.Hour
+
 // A History holds what a project's latest prompts changed, so that it can be taken back.
 // Several processes can use it at once.
 type History struct {
@@ -158,8 +161,9 @@ func (h *History) locked(ctx context.Context, f func() error) error {
 			if free, _ := owner.TryLock(); !free {
 				continue
 			}
-			// A log that cannot be read stays, for the cadre that wrote it.
-			if _, err := h.conclude(ctx, name, nil, true); err == nil {
+			log, _ := lstat(s.path(name))
+			expired := time.Since(time.Unix(0, log.Modified)) > keepUnreadable
+			if _, err := h.conclude(ctx, name, true); err == nil || expired && ctx.Err() == nil {
 				h.forget(name, owner)
 			}
 			_ = owner.Close()

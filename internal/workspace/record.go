@@ -34,9 +34,7 @@ func (s *Store) save(name string, r record) error {
 }
 
 func (s *Store) load(name string) (record, error) {
-	r := record{Rerouted: map[string]string{}, Lent: tree{}}
-	size, _ := lstat(s.path(name))
-	r.Base = make(tree, size.Size/usualLine)
+	r := record{Base: s.treeFor(name), Rerouted: map[string]string{}, Lent: tree{}}
 	err := readSheet(s.path(name), recordHeader, map[string]tree{"base": r.Base, "lent": r.Lent}, func(l line) bool {
 		switch l.word {
 		case "rerouted":
@@ -54,12 +52,18 @@ func (s *Store) load(name string) (record, error) {
 	return r, nil
 }
 
+// treeFor returns a tree with room for the entries of the named file.
+func (s *Store) treeFor(name string) tree {
+	file, _ := lstat(s.path(name))
+	return make(tree, file.Size/usualLine)
+}
+
 // A sheet is the text of a stored file: a header with the format's version, and lines of
 // a word, two quoted strings and any numbers. The last line's word is "end".
 type sheet []byte
 
 // usualLine is about the length of an entry's line.
-const usualLine = 160
+const usualLine = 140
 
 func (text sheet) line(word, key, value string, numbers ...int64) sheet {
 	text = text.append(word).quote(key).quote(value)
@@ -90,7 +94,7 @@ func (text sheet) entry(word, path string, e entry) sheet {
 
 func (text sheet) trees(byWord map[string]tree) sheet {
 	for word, t := range byWord {
-		text = slices.Grow(text, len(t)*(usualLine+usualLine/8))
+		text = slices.Grow(text, len(t)*(usualLine+usualLine/3))
 		for path, e := range t {
 			text = text.entry(word, path, e)
 		}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// snapshotDelay leaves the machine to a prompt's first request.
+	// snapshotDelay leaves the machine to a request, until that is on its way.
 	snapshotDelay = 100 * time.Millisecond
 	// maxAge is how old a snapshot may be at the first command. The user may have saved files since.
 	maxAge = 5 * time.Second
@@ -36,9 +37,9 @@ type Recorder struct {
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
 	open   func() error
+	idle   *time.Timer
 
 	looking sync.Mutex // guards what follows
-	before  tree
 	taken   time.Time
 	lookErr error
 	settled atomic.Bool // once it is true, these do not change
@@ -51,11 +52,13 @@ type Recorder struct {
 	beat    *time.Timer
 }
 
-// Record does no I/O. Nothing that goes wrong stops the prompt: failed is told of it. The caller must close the recorder.
+// Record returns a recorder that is idle. Nothing that goes wrong stops the prompt: failed is told of it.
+// The caller must close the recorder.
 func (h *History) Record(p Prompt, failed func(error)) *Recorder {
 	r := &Recorder{history: h, prompt: p, failed: failed}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.open = sync.OnceValue(func() error { return h.locked(r.ctx, r.openLog) })
+	r.idle = time.AfterFunc(snapshotDelay, r.lookAhead)
 	return r
 }
 
@@ -84,32 +87,44 @@ func (r *Recorder) append(text sheet) {
 	}
 }
 
-// Prepare takes the snapshot in the background, so that the first command need not wait for it.
-func (r *Recorder) Prepare() {
-	timer := time.AfterFunc(snapshotDelay, func() {
-		r.looking.Lock()
-		defer r.looking.Unlock()
-		if r.taken.IsZero() && r.ctx.Err() == nil {
-			r.look()
-		}
-	})
-	context.AfterFunc(r.ctx, func() { timer.Stop() })
+// Idle says that a wait for the model begins. If that lasts, the snapshot is taken
+// meanwhile, so that the first command need not wait for it.
+func (r *Recorder) Idle() {
+	if !r.settled.Load() {
+		r.idle.Reset(snapshotDelay)
+	}
 }
 
-// look needs r.looking.
-func (r *Recorder) look() {
-	h, stored := r.history, false
-	if r.lookErr = r.open(); r.lookErr == nil {
-		r.before, stored, r.lookErr = h.snapshot(r.ctx)
+// Busy says that the wait is over.
+func (r *Recorder) Busy() { r.idle.Stop() }
+
+func (r *Recorder) lookAhead() {
+	r.looking.Lock()
+	defer r.looking.Unlock()
+	if r.taken.IsZero() && r.ctx.Err() == nil {
+		r.look()
 	}
-	if r.taken = time.Now(); stored {
+}
+
+// look puts a snapshot on the disk, and keeps none in memory. It needs r.looking.
+func (r *Recorder) look() {
+	defer func() { r.taken = time.Now() }()
+	if r.lookErr = r.open(); r.lookErr != nil {
+		return
+	}
+	h := r.history
+	before, stored, err := h.snapshot(r.ctx)
+	if r.lookErr = cmp.Or(err, r.ctx.Err()); r.lookErr == nil {
+		r.lookErr = h.store.writeTree(r.name+beforeSuffix, before)
+	}
+	if stored {
 		_ = h.locked(r.ctx, func() error { // so that prompts which change nothing leave nothing to pile up
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if r.logged {
 				return nil
 			}
-			return h.prune(1, r.before)
+			return h.prune(1, before)
 		})
 	}
 }
@@ -161,9 +176,6 @@ func (r *Recorder) store() {
 	defer r.settled.Store(true)
 	if r.taken.IsZero() || r.lookErr == nil && time.Since(r.taken) > maxAge {
 		r.look()
-	}
-	if r.lookErr == nil {
-		r.lookErr = r.history.store.write(r.name+beforeSuffix, sheet(undoHeader).trees(map[string]tree{"before": r.before}).line("end", "", ""))
 	}
 	if r.lookErr != nil && r.ctx.Err() == nil {
 		r.failed(r.lookErr)
@@ -241,6 +253,7 @@ func (r *Recorder) Close() {
 		r.alive()
 	}
 	r.cancel()
+	r.idle.Stop()
 	r.mu.Unlock()
 	r.looking.Lock()
 	defer r.looking.Unlock()
@@ -255,7 +268,7 @@ func (r *Recorder) Close() {
 		return
 	}
 	err = errors.Join(err, h.locked(ctx, func() error {
-		changed, err := h.conclude(ctx, r.name, r.before, false)
+		changed, err := h.conclude(ctx, r.name, false)
 		if err != nil {
 			return err // the next to come tries again
 		}

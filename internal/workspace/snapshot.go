@@ -239,3 +239,22 @@ func nextObject(r *bufio.Reader, fileSize int64) (data []byte, ok bool) {
 	}
 	return data, int64(len(data)) == fileSize
 }
+
+// writeTree stores a snapshot piece by piece, which spares memory.
+func (s *Store) writeTree(name string, t tree) error {
+	return writeWhole(s.records, func(f *os.File) (string, error) {
+		w, text := bufio.NewWriterSize(f, len(buffer{})), sheet{}
+		_, _ = w.WriteString(undoHeader) // Flush reports any error
+		for path, e := range t {
+			text = text[:0].entry("before", path, e)
+			_, _ = w.Write(text)
+		}
+		_, _ = w.Write(text[:0].line("end", "", ""))
+		return s.path(name), w.Flush()
+	})
+}
+
+func (s *Store) readTree(name string) (tree, error) {
+	t := s.treeFor(name)
+	return t, readSheet(s.path(name), undoHeader, map[string]tree{"before": t}, func(l line) bool { return l.word == "end" })
+}

@@ -31,7 +31,7 @@ func lstat(path string) (entry, error) {
 // ownGroup keeps the terminal's Ctrl-C from a command.
 func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &unix.SysProcAttr{Setpgid: true} }
 
-// changeTime returns when a folder last changed.
+// changeTime returns when a folder or link last changed.
 func changeTime(path string) (nanoseconds int64, isFolder bool) {
 	var st unix.Stat_t
 	err := unix.Lstat(path, &st)

@@ -24,7 +24,7 @@ func lstat(path string) (entry, error) {
 
 func ownGroup(*exec.Cmd) {}
 
-// changeTime returns when a folder last changed.
+// changeTime returns when a folder or link last changed.
 func changeTime(path string) (nanoseconds int64, isFolder bool) {
 	info, err := os.Lstat(path)
 	if err != nil {

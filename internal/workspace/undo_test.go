@@ -117,14 +117,27 @@ func TestWhatGitHasIsNotCopied(t *testing.T) {
 	}
 }
 
+func TestAPromptThatChangesNothingLeavesNothingToPileUp(t *testing.T) {
+	f := newFixture(t, "")
+	for i := range 3 {
+		f.sh(f.origin, fmt.Sprintf("echo %d > a", i))
+		p := f.prompt(f.history(), "p")
+		p.lookAhead()
+		p.Close()
+	}
+	if left := names(filepath.Join(f.top, "undo"), runPrefix, ""); f.blobs() != 1 || len(left) > 0 {
+		t.Errorf("%d files are stored, and %v", f.blobs(), left)
+	}
+}
+
 func TestTheUsersChangesDuringAPromptStay(t *testing.T) {
 	f := newFixture(t, "seq 5 > a; echo b > b; echo c > c")
 	p := f.prompt(f.history(), "p").run("echo agent > c")
-	f.user("echo 6 >> a; echo user > b")
+	f.user("echo 6 >> a; echo user > b; ln -s b link")
 	p.write("a", "1\n2\nagent\n4\n5\n6\n")
 	f.user("echo 7 >> a")
 	p.run("true").Close()
-	f.expectUndo(UndoOptions{}, "merged a, doubtful b, restored c", files{"a": "1\n2\n3\n4\n5\n6\n7\n", "b": "user\n", "c": "c\n"})
+	f.expectUndo(UndoOptions{}, "merged a, doubtful b, restored c, doubtful link", files{"link": "-> b", "a": "1\n2\n3\n4\n5\n6\n7\n", "b": "user\n", "c": "c\n"})
 }
 
 func TestAWriteAfterACommandGoesBackPastBoth(t *testing.T) {
