@@ -48,6 +48,8 @@ linters:
             - {pkg: cadre/internal/team, desc: it is in the parts row}
             - {pkg: cadre/internal/app, desc: it is in the wiring row}
             - {pkg: cadre/internal/cli, desc: it is in the faces row}
+            - {pkg: cadre/internal/tui, desc: it is in the faces row}
+            - {pkg: cadre/internal/view, desc: it is in the faces row}
         data:
           list-mode: lax
           files:
@@ -68,6 +70,8 @@ linters:
             - {pkg: cadre/internal/team, desc: it is in the parts row}
             - {pkg: cadre/internal/app, desc: it is in the wiring row}
             - {pkg: cadre/internal/cli, desc: it is in the faces row}
+            - {pkg: cadre/internal/tui, desc: it is in the faces row}
+            - {pkg: cadre/internal/view, desc: it is in the faces row}
         core:
           list-mode: lax
           files:
@@ -80,6 +84,8 @@ linters:
             - {pkg: cadre/internal/team, desc: it is in the parts row}
             - {pkg: cadre/internal/app, desc: it is in the wiring row}
             - {pkg: cadre/internal/cli, desc: it is in the faces row}
+            - {pkg: cadre/internal/tui, desc: it is in the faces row}
+            - {pkg: cadre/internal/view, desc: it is in the faces row}
         parts:
           list-mode: lax
           files:
@@ -89,12 +95,16 @@ linters:
           deny:
             - {pkg: cadre/internal/app, desc: it is in the wiring row}
             - {pkg: cadre/internal/cli, desc: it is in the faces row}
+            - {pkg: cadre/internal/tui, desc: it is in the faces row}
+            - {pkg: cadre/internal/view, desc: it is in the faces row}
         wiring:
           list-mode: lax
           files:
             - "**/internal/app/**"
           deny:
             - {pkg: cadre/internal/cli, desc: it is in the faces row}
+            - {pkg: cadre/internal/tui, desc: it is in the faces row}
+            - {pkg: cadre/internal/view, desc: it is in the faces row}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -173,17 +173,8 @@ func (s *screen) heading(title string) {
 func (s *screen) showCost(string) error {
 	var report strings.Builder
 	view.PrintFamily(&report, &s.crew.total)
-	s.printWrapped(cmp.Or(report.String(), "Nothing has been spent yet."))
+	s.log.block(outline("  ", cmp.Or(report.String(), "Nothing has been spent yet."), s.width))
 	return nil
-}
-
-func (s *screen) printWrapped(output string) {
-	var lines []string
-	for line := range strings.Lines(ink.Text(output)) {
-		rest := strings.TrimLeft(line, "├└│─ ")
-		lines = append(lines, ink.Wrap("  "+line[:len(line)-len(rest)], strings.TrimSpace(rest), s.width)...)
-	}
-	s.log.block(lines)
 }
 
 func (s *screen) chooseConversation(id string) error {

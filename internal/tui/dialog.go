@@ -105,9 +105,10 @@ func (s *screen) pressInDialog(key console.Key) bool {
 		return false // it begins a message too
 	}
 	if d.press(key) {
-		if d == s.menu {
+		switch d {
+		case s.menu:
 			s.menu = nil
-		} else if d == s.request {
+		case s.request:
 			s.request, s.arming, s.answered = nil, nil, time.Now()
 		}
 	}

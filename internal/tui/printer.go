@@ -70,7 +70,16 @@ func (p *printer) note(text string) {
 }
 
 func (p *printer) fault(err error) {
-	p.block(ink.Wrap(failedMark+" ", ink.Text(err.Error()), p.width))
+	p.block(outline(failedMark+" ", err.Error(), p.width))
+}
+
+// outline wraps text whose lines keep their own indents or branches.
+func outline(lead, text string, width int) (lines []string) {
+	for line := range strings.Lines(ink.Text(text)) {
+		rest := strings.TrimLeft(line, "├└│─ ")
+		lines = append(lines, ink.Wrap(line[:len(line)-len(rest)], strings.TrimSpace(rest), width-ink.Width(lead))...)
+	}
+	return ink.Hang(lead, lines)
 }
 
 func (p *printer) event(e event.Event) {

@@ -39,7 +39,7 @@ func (s *screen) listRoles(string) error {
 		case s.width-tools > 24:
 			lines = append(lines, ink.Wrap("  "+ink.Bold.On(name)+" "+facts, row[len(fixed):], s.width)...)
 		case i > 0:
-			lines = append(lines, flow(append([]string{ink.Bold.On(name)}, strings.Fields(facts)...), s.width)...)
+			lines = append(lines, "  "+ink.Bold.On(name), "    "+strings.Join(strings.Fields(facts), " · "))
 			lines = append(lines, ink.Wrap("    ", ink.Faint.On(row[len(fixed):]), s.width)...)
 		}
 	}

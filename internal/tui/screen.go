@@ -99,6 +99,7 @@ func Run(setup *app.App, o app.Options) (id string, err error) {
 	if !o.Trust {
 		s.offerTrust(false)
 	}
+	s.conversation.Warm()
 	s.loop(signals)
 	return s.conversation.ID(), s.failure
 }

@@ -174,7 +174,7 @@ func (e *Editor) layout() (cells []cell, cursor int) {
 		if slices.Contains(e.folded, unit) {
 			shown = ink.Cyan.On(shown)
 		}
-		if at.Column > 0 && at.Column+ink.Width(shown) > e.width {
+		for at.Column > 0 && at.Column+ink.Width(shown) > e.width {
 			if word < len(cells) && cells[word].Column == 0 {
 				word = len(cells)
 			}

@@ -78,9 +78,10 @@ func (c *Code) token(text string, afterSpace bool) (style Style, n int) {
 		return Faint, len(text)
 	case text[0] == '"' || text[0] == '\'':
 		for n = 1; n < min(len(text), maxSpan); n++ {
-			if text[n] == '\\' {
+			switch text[n] {
+			case '\\':
 				n++
-			} else if text[n] == text[0] {
+			case text[0]:
 				return Green, n + 1
 			}
 		}

@@ -21,7 +21,7 @@ func span(text string, inWord bool) (shown string, n int) {
 	mark := text[:1]
 	switch mark {
 	case `\`:
-		if len(text) > 1 && strings.Contains("`*_[]|~#<>", text[1:2]) {
+		if len(text) > 1 && strings.ContainsAny(text[1:2], "`*_[]|~#<>") {
 			return text[1:2], 2
 		}
 	case "[":
@@ -64,7 +64,7 @@ func emphasis(mark string) Style {
 
 // enclosed returns the text up to the mark that closes an emphasis, or "".
 func enclosed(text, mark string) string {
-	if text == "" || strings.Contains(" ./,)", text[:1]) {
+	if text == "" || strings.ContainsAny(text[:1], " ./,)") {
 		return ""
 	}
 	inCode := false

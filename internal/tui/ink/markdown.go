@@ -97,7 +97,7 @@ func block(line string, width int) []string {
 	switch {
 	case text == "":
 		return []string{""}
-	case len(text) >= 3 && strings.Contains("-*_", text[:1]) && strings.Trim(text, text[:1]+" ") == "":
+	case len(text) >= 3 && strings.ContainsAny(text[:1], "-*_") && strings.Trim(text, text[:1]+" ") == "":
 		return []string{Faint.On(strings.Repeat("─", min(max(width, 0), 40)))}
 	case len(mark) <= 6 && strings.Trim(mark, "#") == "":
 		style := Bold
