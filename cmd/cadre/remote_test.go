@@ -50,7 +50,9 @@ func browseIfAsked() {
 
 func toySite() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html><h1>Welcome</h1><p>Some <b>news</b>.") })
+	mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "<html><h1>Welcome</h1><p>Some <b>news</b>.")
+	})
 	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprintf(w, "%s body=%s key=%s.", r.Method, body, r.Header.Get("X-Key"))

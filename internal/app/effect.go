@@ -23,20 +23,27 @@ func (r *Roster) effect(d *agent.Definition) string {
 		return "Can change anything, through its command processors: they run outside the sandbox, and do not ask."
 	}
 	a := r.authority(d)
-	var elsewhere []string
-	if !a.ReadOnly() && r.gate.Offers(a, "http_request", policy.Web) {
-		elsewhere = append(elsewhere, "http_request")
+	line, elsewhere := r.effectHere(a), r.senders(d, a)
+	if len(elsewhere) == 0 && strings.HasPrefix(line, "Changes nothing.") && r.leads(a, r.senders) {
+		elsewhere = []string{"the agents that it starts"}
 	}
-	for _, server := range r.serversOf(d) {
-		if r.gate.OffersServer(a, server.Name) {
-			elsewhere = append(elsewhere, "the MCP server "+server.Name)
-		}
-	}
-	line := r.effectHere(a)
 	if len(elsewhere) == 0 {
 		return line
 	}
-	return strings.Replace(line, "Changes nothing", "Changes no file", 1) + " Beyond that, it can act through " + series(elsewhere) + "."
+	return strings.Replace(line, "Changes nothing", "Changes no file", 1) + " It can also act through " + series(elsewhere) + "."
+}
+
+// senders returns the means by which an agent could change something other than files.
+func (r *Roster) senders(d *agent.Definition, a policy.Authority) (means []string) {
+	if !a.ReadOnly() && r.gate.Offers(a, "http_request", policy.Web) {
+		means = append(means, "http_request")
+	}
+	for _, server := range r.serversOf(d) {
+		if r.gate.OffersServer(a, server.Name) {
+			means = append(means, "the MCP server "+server.Name)
+		}
+	}
+	return means
 }
 
 // effectHere is effect for files and commands.
@@ -53,7 +60,7 @@ func (r *Roster) effectHere(a policy.Authority) string {
 			ways = append(ways, "what these commands change: "+series(reach.commands))
 		}
 	}
-	throughChildren := len(reach.unlimited) == 0 && r.leadsWriter(a)
+	throughChildren := len(reach.unlimited) == 0 && r.leads(a, r.changers)
 	readonlyShell := a.ReadOnly() && len(r.offered(a, policy.Execute)) > 0
 	switch {
 	case len(ways) == 0 && throughChildren:
@@ -183,22 +190,22 @@ func (r *Roster) offered(a policy.Authority, kind policy.Kind) []string {
 }
 
 // changers returns the tools with which an agent could change something.
-func (r *Roster) changers(a policy.Authority) []string {
+func (r *Roster) changers(_ *agent.Definition, a policy.Authority) []string {
 	if a.ReadOnly() {
 		return nil
 	}
 	return append(r.offered(a, policy.Write), r.offered(a, policy.Execute)...)
 }
 
-// leadsWriter reports whether some descendant of an agent could change files. Of the leaders
+// leads reports whether some descendant of an agent has any of some means of change. Of the leaders
 // that would start the same children with the same tools it follows one, which keeps it linear.
-func (r *Roster) leadsWriter(root policy.Authority) bool {
+func (r *Roster) leads(root policy.Authority, means func(*agent.Definition, policy.Authority) []string) bool {
 	seen := map[string]bool{}
 	for leaders := []policy.Authority{root}; len(leaders) > 0; leaders = leaders[1:] {
 		a := leaders[0]
 		for d := range delegate.Children(r.gate, a, r.directory) {
 			child := policy.Authority{Profile: d.Profile, Inherited: a.BoundsFor(d.Name), Mode: a.Mode}
-			if runsHooks(d) || len(r.changers(child)) > 0 {
+			if runsHooks(d) || len(means(d, child)) > 0 {
 				return true
 			}
 			if !r.gate.Offers(child, "task", policy.Delegate) {
@@ -207,7 +214,7 @@ func (r *Roster) leadsWriter(root policy.Authority) bool {
 			// Denials of particular children would differ along every path. To drop them errs towards yes.
 			child.Inherited.Deny = slices.DeleteFunc(child.Inherited.Deny, func(rule policy.Rule) bool { return rule.Tool == "task" })
 			key := fmt.Sprint(d.Profile.Spawn, taskRules(d.Profile.Tools.Allow), taskRules(d.Profile.Tools.Deny),
-				r.changers(policy.Authority{Inherited: child.Inherited}), r.changers(policy.Authority{Inherited: child.BoundsFor("")}))
+				means(d, policy.Authority{Inherited: child.Inherited}), means(d, policy.Authority{Inherited: child.BoundsFor("")}))
 			if !seen[key] {
 				seen[key], leaders = true, append(leaders, child)
 			}

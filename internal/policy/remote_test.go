@@ -106,7 +106,7 @@ func TestRemoteCallsKeepTheirBounds(t *testing.T) {
 			"shadow":              s.shadow && first && (act.Sends || act.Kind == MCP) && s.allow == "" && got == Allow,
 			"Normal mode":         s.mode == Normal && s.trust == Supervised && first && s.allow == "" && got == Allow,
 			"private address":     act.Site.Addr == netip.MustParseAddr("10.0.0.2") && !strings.Contains(s.allow, "(10.") && got == Allow,
-			"its server is there": act.Kind == MCP && got != Deny && !(g.OffersServer(a, server) && g.OffersServer(a, "*")),
+			"its server is there": act.Kind == MCP && got != Deny && (!g.OffersServer(a, server) || !g.OffersServer(a, "*")),
 		} {
 			if broken {
 				t.Fatalf("%s: %+v got %s for %+v", promise, s, verdictName(got), act)

@@ -199,13 +199,14 @@ func exchange(ctx context.Context, req request, transport *http.Transport) (*res
 		password, _ := user.Password()
 		out.SetBasicAuth(user.Username(), password)
 	}
-	var r response
-	if r.Response, err = transport.RoundTrip(out); err == nil {
-		defer r.Body.Close()
-		r.data, err = io.ReadAll(io.LimitReader(r.Body, maxBodyBytes))
+	var data []byte
+	resp, err := transport.RoundTrip(out)
+	if err == nil {
+		defer resp.Body.Close()
+		data, err = io.ReadAll(io.LimitReader(resp.Body, maxBodyBytes))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the request to %s failed: %w", req.url.Host, err)
 	}
-	return &r, nil
+	return &response{Response: resp, data: data}, nil
 }
