@@ -151,7 +151,6 @@ func (h *History) differences(ctx context.Context, before tree) (differing []sig
 	ctx, cancel := context.WithTimeout(ctx, h.patience)
 	defer cancel()
 	var mu sync.Mutex
-	var listed []string
 	compare := func(path string, e entry) {
 		was := before[path]
 		if e.isLink() && was.isLink() {
@@ -163,20 +162,14 @@ func (h *History) differences(ctx context.Context, before tree) (differing []sig
 			differing = append(differing, sighting{path, e})
 		}
 	}
-	_, err = h.survey(ctx, func(n int) { listed = make([]string, n) }, func(i int, path string, e entry) {
-		listed[i] = path
-		compare(path, e)
-	})
+	listed, _, err := h.survey(ctx, func(int) func(string, entry) { return compare })
 	if err != nil {
 		return nil, err
 	}
-	seen := make(map[string]struct{}, len(listed))
-	for _, path := range listed {
-		seen[path] = struct{}{}
-	}
+	slices.Sort(listed)
 	project := editor{top: h.project}
 	for path := range before { // gone, or ignored by now
-		if _, ok := seen[path]; !ok {
+		if _, ok := slices.BinarySearch(listed, path); !ok {
 			if e, err := project.peek(path); err == nil {
 				compare(path, e)
 			}

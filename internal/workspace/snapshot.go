@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"cadre/internal/fsutil"
@@ -41,22 +42,23 @@ func (e entry) missing() string {
 	return ""
 }
 
-// survey lists the project, and passes what lstat says of each path to found, from several goroutines.
-func (h *History) survey(ctx context.Context, sized func(n int), found func(i int, path string, e entry)) (skipped []string, err error) {
+// survey lists the project. It has a function for the number of paths return one for
+// what lstat says of each, which it calls from several goroutines.
+func (h *History) survey(ctx context.Context, expect func(n int) func(path string, e entry)) (paths, skipped []string, err error) {
 	limited := *h.store
 	if !holds(h.project, ".git") {
 		limited.maxFiles = h.maxLoose
 	}
-	paths, skipped, err := scan{Store: &limited, dir: h.project, leaveOut: h.leavesOut}.list(ctx)
+	paths, skipped, err = scan{Store: &limited, dir: h.project, leaveOut: h.leavesOut}.list(ctx)
 	if len(paths) > limited.maxFiles {
-		return nil, fmt.Errorf("%s has more than %d files; work in a smaller folder, or list the bulk in .gitignore", h.project, limited.maxFiles)
+		return nil, nil, fmt.Errorf("%s has more than %d files; work in a smaller folder, or list the bulk in .gitignore", h.project, limited.maxFiles)
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	sized(len(paths))
-	return skipped, each(ctx, len(paths), func(i int) error {
+	found := expect(len(paths) + len(skipped))
+	return paths, skipped, each(ctx, len(paths), func(i int) error {
 		e, _ := lstat(fsutil.Join(h.project, paths[i]))
-		found(i, paths[i], e)
+		found(paths[i], e)
 		return nil
 	})
 }
@@ -72,17 +74,27 @@ func (h *History) snapshot(ctx context.Context) (t tree, stored bool, err error)
 	ctx, cancel := context.WithTimeoutCause(ctx, h.patience, fmt.Errorf("reading %s takes over %v", h.project, h.patience))
 	defer cancel()
 	started := time.Now()
-	var all []sighting
-	skipped, err := h.survey(ctx, func(n int) { all = make([]sighting, n) }, func(i int, path string, e entry) { all[i] = sighting{path, e} })
-	if err != nil {
-		return nil, false, cmp.Or(context.Cause(ctx), err)
+	var mu sync.Mutex
+	_, skipped, err := h.survey(ctx, func(n int) func(string, entry) {
+		t = make(tree, n)
+		return func(path string, e entry) {
+			mu.Lock()
+			defer mu.Unlock()
+			t[path] = e
+		}
+	})
+	if err == nil {
+		h.trustIndex(ctx, t)
 	}
-	t = make(tree, len(all)+len(skipped))
-	for _, s := range all {
-		t[s.path] = s.entry
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, false, err
 	}
-	h.trustIndex(t, all)
-	unread := slices.DeleteFunc(all, func(s sighting) bool { return t[s.path].Content != "" || s.Mode.IsDir() })
+	var unread []sighting
+	for path, e := range t {
+		if e.Content == "" && !e.Mode.IsDir() {
+			unread = append(unread, sighting{path, e})
+		}
+	}
 	last, _ := h.store.load(lastSnapshot)
 	if err := h.keepAll(ctx, unread, last.Base); err != nil {
 		return nil, false, cmp.Or(context.Cause(ctx), err)
@@ -106,7 +118,7 @@ func (h *History) snapshot(ctx context.Context) (t tree, stored bool, err error)
 
 // keepAll stores the files, the smallest first, as far as the limit goes.
 func (h *History) keepAll(ctx context.Context, files []sighting, known tree) error {
-	slices.SortStableFunc(files, func(a, b sighting) int { return cmp.Compare(a.Size, b.Size) })
+	slices.SortFunc(files, func(a, b sighting) int { return cmp.Or(cmp.Compare(a.Size, b.Size), strings.Compare(a.path, b.path)) })
 	var bytes int64
 	for i := range files {
 		if bytes += files[i].Size; bytes > h.maxSnapshot {
@@ -139,7 +151,7 @@ func (h *History) keep(rel string, e entry) (entry, error) {
 }
 
 // trustIndex names git's object as the content of each file that has not changed since git read it.
-func (h *History) trustIndex(t tree, all []sighting) {
+func (h *History) trustIndex(ctx context.Context, t tree) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return
 	}
@@ -157,12 +169,15 @@ func (h *History) trustIndex(t tree, all []sighting) {
 	}
 	_, common := h.gitFolders()
 	note(filepath.Join(common, "info", "attributes"), "")
-	for _, s := range all {
-		if folder, ok := strings.CutSuffix(s.path, ".gitattributes"); ok {
-			note(fsutil.Join(h.project, s.path), folder)
+	for path := range t {
+		if folder, ok := strings.CutSuffix(path, ".gitattributes"); ok {
+			note(fsutil.Join(h.project, path), folder)
 		}
 	}
 	for name, file := range search.Index(h.project) {
+		if ctx.Err() != nil {
+			return
+		}
 		path := filepath.FromSlash(name)
 		e := t[path]
 		if e.isFile() && e.Stamp.Changed == file.Changed && e.Modified == file.Modified && uint32(e.Stamp.Inode) == file.Inode && e.Size == int64(file.Size) &&
