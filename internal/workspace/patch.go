@@ -87,9 +87,10 @@ func (c *Change) add(s *Store, before, after entry) error {
 	diff, err := udiff.ToUnifiedDiff(label(from), label(to), old, udiff.Lines(old, now), udiff.DefaultContextLines)
 	for _, hunk := range diff.Hunks {
 		for _, line := range hunk.Lines {
-			if line.Kind == udiff.Insert {
+			switch line.Kind {
+			case udiff.Insert:
 				c.Added++
-			} else if line.Kind == udiff.Delete {
+			case udiff.Delete:
 				c.Removed++
 			}
 		}

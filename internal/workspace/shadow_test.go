@@ -71,6 +71,34 @@ func TestGitAppliesAShadowsPatch(t *testing.T) {
 	check(t, s.Discard())
 }
 
+func TestShadowsOfEveryKindOfProject(t *testing.T) {
+	const other = "git init -q ../other; (cd ../other; echo x > x; commit); "
+	for name, script := range map[string]string{
+		"no git":           "echo a > a",
+		"empty repository": "git init -q",
+		"linked worktree":  other + `git -C ../other worktree add -q "$ORIGIN"`,
+		"submodule":        other + "git init -q; git -c protocol.file.allow=always submodule -q add ../other sub; commit; echo y >> sub/x",
+		"venv":             "git init -q; echo .venv > .gitignore; mkdir -p .venv/lib/p; touch .venv/pyvenv.cfg; echo p > .venv/lib/p/p.py",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, script)
+			const look = "git --no-optional-locks status --short 2>/dev/null || ls; cat .venv/lib/p/p.py 2>/dev/null || true"
+			want, git, origin := f.sh(f.origin, look), gitState(t, f.top), filesIn(t, f.origin)
+			for range 2 { // the second is made of a spare
+				s := f.shadow()
+				got := f.sh(s.Dir(), look+"; echo new > new; commit 2>/dev/null || true")
+				if summary, _ := f.changes(s); got != want || summary != "added new +1 -0\n" {
+					t.Errorf("it shows %q, want %q; its changes are %q", got, want, summary)
+				}
+				check(t, s.Discard())
+			}
+			if f.expect(f.origin, origin); gitState(t, f.top) != git {
+				t.Error("the origin's .git has changed")
+			}
+		})
+	}
+}
+
 func TestBinaryAndLargeFilesGetOneLine(t *testing.T) {
 	f := newFixture(t, "")
 	s, seen := f.shadow(), map[string]bool{}

@@ -1,5 +1,6 @@
 // Package workspace gives an agent its own copy of a folder, and merges the copy's
-// changes back three ways.
+// changes back three ways. A shadow is a copy that is thrown away. A history holds
+// what prompts changed in the folder itself, for undo.
 //
 // A copy is under its agent's control, so all that a merge relies on is kept apart
 // from it: the list of what the copy started with, and that content, by its hash.
