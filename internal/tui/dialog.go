@@ -57,7 +57,7 @@ func (s *screen) dialog() *dialog {
 // answer it: it takes none until it has been on the screen for a moment, nor while a message is being written.
 func (s *screen) put(d *dialog) {
 	d.unasked, d.unseen, d.deferred = true, true, !s.editor.Empty()
-	s.request, s.selected, s.arming = d, "", nil
+	s.request, s.arming = d, nil
 }
 
 // noticeTime is how long a dialog must have been shown, with no key pressed, before it takes one.
@@ -66,7 +66,7 @@ const noticeTime = 400 * time.Millisecond
 // watch arms the request once it has been in view for long enough. It is called with each frame.
 func (s *screen) watch() {
 	d := s.request
-	if d == nil || !d.unseen || s.menu != nil || s.selected != "" && s.reader == nil || s.arming != nil {
+	if d == nil || !d.unseen || s.menu != nil || s.inTree() || s.arming != nil {
 		return
 	}
 	var timer *time.Timer
@@ -86,7 +86,7 @@ func (s *screen) pressInDialog(key console.Key) bool {
 	case d == nil:
 		return false
 	case d != s.request:
-	case key.Name == "ctrl+t" || s.selected != "" && s.reader == nil: // the tree has the keys, and the request waits
+	case key.Name == "ctrl+t" || s.inTree(): // the tree has the keys, and the request waits
 		d.unseen, s.arming = true, nil
 		return false
 	case key.Name == "pgup" || key.Name == "pgdown":

@@ -108,7 +108,7 @@ func (s *screen) drawInput() (p pane) {
 		if draft.addField(s.editor.View(lead, s.width, s.height/3)); s.editor.Empty() {
 			draft.rows[0] += ink.Faint.On(s.placeholder())
 		}
-		if s.selected != "" && s.reader == nil || d != nil && !d.deferred {
+		if s.inTree() || d != nil && !d.deferred {
 			draft.cursor = nil
 		}
 	}

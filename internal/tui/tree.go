@@ -44,9 +44,11 @@ func (s *screen) enterTree() {
 	}
 }
 
-// pressInTree leaves the tree for any key that is not its own.
+func (s *screen) inTree() bool { return s.selected != "" && s.reader == nil }
+
+// pressInTree leaves the tree for any key that is not its own. If a request is open, the key does no more than that.
 func (s *screen) pressInTree(key console.Key) bool {
-	if s.selected == "" || s.reader != nil {
+	if !s.inTree() {
 		return false
 	}
 	nodes := s.nodes(true)
@@ -66,7 +68,7 @@ func (s *screen) pressInTree(key console.Key) bool {
 		}
 	default:
 		s.selected = ""
-		return false
+		return s.request != nil
 	}
 	return true
 }
@@ -99,7 +101,11 @@ func (s *screen) drawTree(room int) []string {
 	}
 	footer := flow(append(s.census(), "ctrl+t "+ink.Faint.On("to open or stop one")), s.width)
 	if browsing {
-		footer = append(flow(s.census(), s.width), keyHints(s.width, "enter", "open", "x", "stop", "X", "stop all", "esc", "back")...)
+		back := "back"
+		if s.request != nil {
+			back = "to answer"
+		}
+		footer = append(flow(s.census(), s.width), keyHints(s.width, "enter", "open", "x", "stop", "X", "stop all", "esc", back)...)
 	}
 	size := max(room-len(footer), 0)
 	if len(nodes) > size && size > 1 {
