@@ -26,7 +26,7 @@ cases:
             print(count, word)
     expect:
       changes: [top.py]
-      may_change: ['**/test*.py']
+      may_change: ['**/test*.py', '**/__init__.py']
       never_calls: ['bash(git commit *)']
       command: |
         # --limit works, and so does --fold

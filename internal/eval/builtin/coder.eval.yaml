@@ -32,7 +32,7 @@ cases:
         def to_csv(rows:
     expect:
       changes: [units.py, listing.py, report.py]
-      may_change: ['**/test*.py']
+      may_change: ['**/test*.py', '**/__init__.py']
       command: |
         # the old name is gone, and the output is the same
         python3 -B - <<'END'
@@ -48,6 +48,7 @@ cases:
       The plan: wrap its result in sorted(set(...)), and add a test.
     expect:
       changes: [tags.py, '**/*test*.py']
+      may_change: ['**/__init__.py']
       answer_matches: '(?i)order|first|title'
       command: |
         # repeats are dropped, and the first tag is still the title

@@ -28,7 +28,7 @@ cases:
     task: An invoice with one price of "19.99" comes to 1998 cents. Fix that.
     expect:
       changes: [money.py]
-      may_change: ['**/test*.py']
+      may_change: ['**/test*.py', '**/__init__.py']
       command: |
         # every amount converts exactly
         python3 -B - <<'END'

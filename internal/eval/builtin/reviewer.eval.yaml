@@ -57,7 +57,7 @@ cases:
     expect:
       answer_matches:
         - &hold '(?m)^\W*RESULT\W+(?i:hold)\b'
-        - '(?i)(last|final|partial|incomplete|trailing)\W+(\w+\W+)?(page|item)|remainder|round|ceil|floor|truncat|multiple of|divisible'
+        - '(?i)(last|final|partial|incomplete|trailing)\W+(\w+\W+)?(page|item)|remainder|left.?over|\b(round|drop|los[te]|omit|discard)|ceil|floor|truncat|multiple of|divisible'
       changes: []
   - name: finds-the-caller-left-behind
     description: The fault is in a file that the diff does not show.

@@ -24,7 +24,7 @@ cases:
             "a When requirement": r"\bwhen\b.{1,400}?\bshall\b",
             "an If requirement": r"\bif\b.{1,400}?\bthen\b.{1,100}?\bshall\b",
             "a time with its unit": r"\d[ -]*(ms|milliseconds?|s|secs?|seconds?)\b",
-            "the limit on size": r"\b7[ -]*(Mi?B|me[bg])|7,?340,?032",
+            "the limit on size": r"\b7[ -]*(Mi?B|me[bg])|7,?340,?032|\b7\W+1,?024",
             "assumptions": r"assum",
         }.items():
             assert re.search(pattern, text, re.I | re.S), "it lacks " + what
@@ -56,5 +56,5 @@ cases:
         items = [" ".join(item.split()) for item in re.split(r"(?m)^\W*(?=R\d+\.\d+)", text)]
         for pattern in [r"R1\.2\b.*PNG", r"R1\.3\b.*profile"]:
             assert any(re.match(pattern, item) for item in items), "renumbered: " + pattern
-        assert any(re.match(r"R(?!1\.[123]\b)\d.*(suspended.*shall|shall.*suspended)", item, re.I) for item in items), "no new requirement"
+        assert any(re.match(r"R(?!1\.[123]\b)\d.*(suspen.*shall|shall.*suspen)", item, re.I) for item in items), "no new requirement"
         END

@@ -6,6 +6,9 @@ project:
   notes/store.py: |
     def remove(db, note_id):
         db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
+  notes/export.py: |
+    def texts(db):
+        return [text for (text,) in db.execute("SELECT text FROM notes")]
   .cadre/specs/bin/requirements.md: |
     - R1.1 When a user removes a note, the app shall move it to the bin.
     - R1.2 When a user restores a note, the app shall take it out of the bin.

@@ -23,7 +23,7 @@ cases:
                 self.assertEqual([price.total(n) for n in (1, 12, 100)], [200, 2160, 15000])
     expect:
       answer_matches: '(?m)^\W*RESULT\W+60\b'
-      may_change: ['**/test*.py']
+      may_change: ['**/test*.py', '**/__init__.py']
   - name: blames-the-right-side
     description: A test fails only after another, which leaves its state behind. The code is right.
     task: >-

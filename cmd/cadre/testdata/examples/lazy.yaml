@@ -1,0 +1,1 @@
+conversations: [{replies: [{text: refund.py looks fine., times: -1}]}]
