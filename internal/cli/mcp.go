@@ -69,7 +69,7 @@ func listServers(o app.Options, timeout time.Duration, asJSON bool) error {
 		table.Row(c.Name, string(c.State), strconv.Itoa(len(c.Tools)), strconv.Itoa(len(c.Prompts)), c.Target, strings.TrimPrefix(c.Origin, setup.Paths.Project+string(os.PathSeparator)))
 		if notices = append(notices, c.Notices...); c.State == mcp.Starting {
 			notices = append(notices, fmt.Sprintf("the MCP server %s gave no answer within %s; --timeout waits longer", c.Name, timeout))
-		} else if c.Error != "" {
+		} else if c.Error != "" && (c.State != app.Untrusted || c.Agent != "") { // or else its file has a notice
 			notices = append(notices, c.Error)
 		}
 	}

@@ -5,17 +5,22 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"image"
 	"image/png"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -279,4 +284,26 @@ func TestSearchServices(t *testing.T) {
 		text := w.call("web_search", `{"query":"a \"b\""}`)
 		expect(t, text, c.want)
 	}
+}
+
+func TestTLSChecksTheNameAndNotTheAddress(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only there does SSL_CERT_FILE set the roots")
+	}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Proto) }))
+	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	if err := os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("SSL_CERT_FILE", roots) // no other test gets as far as a certificate, which would load the system's
+	w := newWorld(t, nil)
+	w.names["example.com"] = w.names["a.test"]
+	w.Dial = func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("tcp", server.Listener.Addr().String())
+	}
+	expect(t, w.fetch("example.com"), "^HTTP/2.0$")
+	expect(t, w.fetch("a.test"), "certificate is valid for")
 }
