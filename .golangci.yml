@@ -20,91 +20,86 @@ linters:
       rules:
         ground:
           list-mode: lax
-          files:
-            - "**/internal/llm/**"
-            - "**/internal/policy/**"
-            - "**/internal/sandbox/**"
-            - "**/internal/search/**"
-            - "**/internal/workspace/**"
-            - "**/internal/outline/**"
-            - "**/internal/fsutil/**"
-            - "**/internal/document/**"
-            - "**/internal/diag/**"
-            - "**/internal/plain/**"
+          files: ["**/internal/{llm,policy,sandbox,search,workspace,outline,fsutil,document,diag,plain}/**"]
           deny:
-            - {pkg: cadre/internal/agent, desc: it is in the data row}
-            - {pkg: cadre/internal/event, desc: it is in the data row}
-            - {pkg: cadre/internal/transcript, desc: it is in the data row}
-            - {pkg: cadre/internal/tool$, desc: it is in the data row}
-            - {pkg: cadre/internal/config, desc: it is in the data row}
-            - {pkg: cadre/internal/trust, desc: it is in the data row}
-            - {pkg: cadre/internal/plugin, desc: it is in the data row}
-            - {pkg: cadre/internal/provider, desc: it is in the data row}
-            - {pkg: cadre/internal/engine, desc: it is in the core row}
-            - {pkg: cadre/internal/catalog, desc: it is in the core row}
-            - {pkg: cadre/internal/export, desc: it is in the core row}
-            - {pkg: cadre/internal/tools/, desc: it is in the parts row}
-            - {pkg: cadre/internal/processor, desc: it is in the parts row}
-            - {pkg: cadre/internal/team, desc: it is in the parts row}
-            - {pkg: cadre/internal/app, desc: it is in the wiring row}
-            - {pkg: cadre/internal/cli, desc: it is in the faces row}
-            - {pkg: cadre/internal/tui, desc: it is in the faces row}
-            - {pkg: cadre/internal/view, desc: it is in the faces row}
+            - pkg: cadre/internal/agent
+            - pkg: cadre/internal/event
+            - pkg: cadre/internal/transcript
+            - pkg: cadre/internal/tool$
+            - pkg: cadre/internal/config
+            - pkg: cadre/internal/trust
+            - pkg: cadre/internal/plugin
+            - pkg: cadre/internal/provider
+            - pkg: cadre/internal/engine
+            - pkg: cadre/internal/catalog
+            - pkg: cadre/internal/export
+            - pkg: cadre/internal/tools/
+            - pkg: cadre/internal/processor
+            - pkg: cadre/internal/team
+            - pkg: cadre/internal/app
+            - pkg: cadre/internal/view
+            - pkg: cadre/internal/trace
+            - pkg: cadre/internal/trial
+            - pkg: cadre/internal/eval
+            - pkg: cadre/internal/tui
+            - pkg: cadre/internal/serve
+            - pkg: cadre/internal/cli
         data:
           list-mode: lax
-          files:
-            - "**/internal/agent/**"
-            - "**/internal/event/**"
-            - "**/internal/transcript/**"
-            - "**/internal/tool/**"
-            - "**/internal/config/**"
-            - "**/internal/trust/**"
-            - "**/internal/plugin/**"
-            - "**/internal/provider/**"
+          files: ["**/internal/{agent,event,transcript,tool,config,trust,plugin,provider}/**"]
           deny:
-            - {pkg: cadre/internal/engine, desc: it is in the core row}
-            - {pkg: cadre/internal/catalog, desc: it is in the core row}
-            - {pkg: cadre/internal/export, desc: it is in the core row}
-            - {pkg: cadre/internal/tools/, desc: it is in the parts row}
-            - {pkg: cadre/internal/processor, desc: it is in the parts row}
-            - {pkg: cadre/internal/team, desc: it is in the parts row}
-            - {pkg: cadre/internal/app, desc: it is in the wiring row}
-            - {pkg: cadre/internal/cli, desc: it is in the faces row}
-            - {pkg: cadre/internal/tui, desc: it is in the faces row}
-            - {pkg: cadre/internal/view, desc: it is in the faces row}
+            - pkg: cadre/internal/engine
+            - pkg: cadre/internal/catalog
+            - pkg: cadre/internal/export
+            - pkg: cadre/internal/tools/
+            - pkg: cadre/internal/processor
+            - pkg: cadre/internal/team
+            - pkg: cadre/internal/app
+            - pkg: cadre/internal/view
+            - pkg: cadre/internal/trace
+            - pkg: cadre/internal/trial
+            - pkg: cadre/internal/eval
+            - pkg: cadre/internal/tui
+            - pkg: cadre/internal/serve
+            - pkg: cadre/internal/cli
         core:
           list-mode: lax
-          files:
-            - "**/internal/engine/**"
-            - "**/internal/catalog/**"
-            - "**/internal/export/**"
+          files: ["**/internal/{engine,catalog,export}/**"]
           deny:
-            - {pkg: cadre/internal/tools/, desc: it is in the parts row}
-            - {pkg: cadre/internal/processor, desc: it is in the parts row}
-            - {pkg: cadre/internal/team, desc: it is in the parts row}
-            - {pkg: cadre/internal/app, desc: it is in the wiring row}
-            - {pkg: cadre/internal/cli, desc: it is in the faces row}
-            - {pkg: cadre/internal/tui, desc: it is in the faces row}
-            - {pkg: cadre/internal/view, desc: it is in the faces row}
+            - pkg: cadre/internal/tools/
+            - pkg: cadre/internal/processor
+            - pkg: cadre/internal/team
+            - pkg: cadre/internal/app
+            - pkg: cadre/internal/view
+            - pkg: cadre/internal/trace
+            - pkg: cadre/internal/trial
+            - pkg: cadre/internal/eval
+            - pkg: cadre/internal/tui
+            - pkg: cadre/internal/serve
+            - pkg: cadre/internal/cli
         parts:
           list-mode: lax
-          files:
-            - "**/internal/tools/**"
-            - "**/internal/processor/**"
-            - "**/internal/team/**"
+          files: ["**/internal/{tools,processor,team}/**"]
           deny:
-            - {pkg: cadre/internal/app, desc: it is in the wiring row}
-            - {pkg: cadre/internal/cli, desc: it is in the faces row}
-            - {pkg: cadre/internal/tui, desc: it is in the faces row}
-            - {pkg: cadre/internal/view, desc: it is in the faces row}
+            - pkg: cadre/internal/app
+            - pkg: cadre/internal/view
+            - pkg: cadre/internal/trace
+            - pkg: cadre/internal/trial
+            - pkg: cadre/internal/eval
+            - pkg: cadre/internal/tui
+            - pkg: cadre/internal/serve
+            - pkg: cadre/internal/cli
         wiring:
           list-mode: lax
-          files:
-            - "**/internal/app/**"
+          files: ["**/internal/{app}/**"]
           deny:
-            - {pkg: cadre/internal/cli, desc: it is in the faces row}
-            - {pkg: cadre/internal/tui, desc: it is in the faces row}
-            - {pkg: cadre/internal/view, desc: it is in the faces row}
+            - pkg: cadre/internal/view
+            - pkg: cadre/internal/trace
+            - pkg: cadre/internal/trial
+            - pkg: cadre/internal/eval
+            - pkg: cadre/internal/tui
+            - pkg: cadre/internal/serve
+            - pkg: cadre/internal/cli
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -18,7 +18,7 @@ import (
 func TestDocExamples(t *testing.T) {
 	t.Parallel()
 	block := regexp.MustCompile("(?s)(?:`(\\.cadre/\\S+)`:\n\n)?```(\\w+)\n(.*?)```")
-	for _, page := range []string{"README.md", "docs/agents.md", "docs/delegation.md", "docs/plugins.md", "docs/configuration.md"} {
+	for _, page := range []string{"README.md", "docs/agents.md", "docs/testing.md", "docs/delegation.md", "docs/plugins.md", "docs/configuration.md"} {
 		t.Run(page, func(t *testing.T) {
 			server := scripted.Start(scripted.Script{Conversations: []scripted.Conversation{
 				{When: "JSON Schema", Replies: []scripted.Reply{{Text: `{"risk": "low"}`, Times: -1}}},
@@ -49,8 +49,10 @@ func TestDocExamples(t *testing.T) {
 					if err := os.WriteFile(filepath.Join(project, path), []byte(body), 0o644); err != nil {
 						t.Fatal(err)
 					}
+					run("git add . && git -c user.name=a -c user.email=a@example.com commit -qm saved")
 					saved++
 				case language == "sh" && strings.HasPrefix(body, "cadre "):
+					body = regexp.MustCompile(`(?m)^cadre agent eval .*`).ReplaceAllString(body, "$0 --min-pass-rate 0") // this model solves nothing
 					if match := regexp.MustCompile(`· id (\w+)`).FindStringSubmatch(run(strings.ReplaceAll(body, "3f9a1c07b2e4", id))); match != nil {
 						id = match[1]
 					}

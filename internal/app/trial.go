@@ -220,20 +220,23 @@ func (c *Conversation) plays() bool { return c.trial != nil && c.trial.Playback 
 
 // WithStandIns adds to tools those of the named ones that a recording's machine had, and this one
 // lacks or has not connected to. They can be judged, but not run.
-func WithStandIns(tools []tool.Tool, names []string) []tool.Tool {
+func WithStandIns(tools []tool.Tool, names []string, aliases map[string]string) []tool.Tool {
 	for _, name := range names {
 		if slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Spec.Name == name }) {
 			continue
 		}
-		if name == "python" || name == "applescript" {
+		switch {
+		case name == "python" || name == "applescript":
 			tools = append(tools, tool.Tool{Spec: llm.ToolSpec{Name: name}, Kind: policy.Execute, Prepare: func(env tool.Env, args json.RawMessage) (tool.Plan, error) {
 				source := gjson.GetBytes(args, "[code,script].0").Str
 				return tool.Plan{Action: policy.Action{Command: source, Dir: env.Dir}, Args: args, Summary: source}, nil
 			}})
-		} else if name == "web_search" {
+		case name == "web_search":
 			tools = append(tools, web.NewSearch(web.Network{}, config.Search{BaseURL: "https://search.invalid"}, ""))
-		} else if strings.HasPrefix(name, "mcp") {
-			tools = append(tools, mcp.StandIn(name))
+		case strings.HasPrefix(name, "mcp"):
+			standIn := mcp.StandIn(name)
+			standIn.RealName = aliases[name]
+			tools = append(tools, standIn)
 		}
 	}
 	return tools

@@ -202,7 +202,7 @@ or tools have changed, the task is run live in a shadow, and the two runs are co
 Exit codes: 0 the same behaviour; 1 a divergence; 2 bad usage, trace or agent file.`,
 		Example: `  cadre agent replay trace.json
   cadre agent replay --offline --json trace.json`,
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("name one trace: cadre agent replay trace.json")
 			}

@@ -42,7 +42,9 @@ type Agent struct {
 	breadth semaphore
 	// idle gives up the agent's place among those running while it waits, so that
 	// parents can never keep their own children out.
-	idle func(wait func())
+	idle func(on Cue, wait func())
+	// launched says that the latest concurrent call has started its child.
+	launched func()
 
 	answer     string // the latest words of the model
 	structured json.RawMessage
@@ -61,7 +63,7 @@ func (s *Session) newAgent(launch Launch, parent *Agent, callID string, bounds p
 		budget:  newBudget(def.Name, def.Limits, above),
 		breadth: s.newSemaphore(def.Limits.MaxConcurrentChildren),
 		mail:    mailbox{changed: make(chan struct{}, 1)},
-		Title:   plain.Line(launch.Title, 100), Place: s.Place,
+		Title:   plain.Line(launch.Title, 100), Place: s.Place, launched: func() {},
 	}
 	if parent != nil {
 		a.depth, a.Place = parent.depth+1, parent.Place

@@ -26,7 +26,7 @@ func (a *Agent) runCalls(ctx context.Context, calls []llm.Call) {
 		overBudget := a.budget.takeCall() // in the model's order, even for calls that run at once
 		if t := a.tool(call.Name); t != nil && t.Concurrent {
 			waits = true
-			concurrent.Go(func() {
+			a.launch(&concurrent, func() {
 				defer a.Session.Rescue()
 				a.answerCall(ctx, call, overBudget)
 			})
@@ -35,7 +35,7 @@ func (a *Agent) runCalls(ctx context.Context, calls []llm.Call) {
 		}
 	}
 	if waits {
-		a.idle(concurrent.Wait)
+		a.idle(OnCalls, concurrent.Wait)
 	}
 	a.answerOpenCalls()
 }

@@ -61,6 +61,7 @@ func (a *Agent) Start(ctx context.Context, callID string, launch Launch, prompt 
 	}
 	a.Emit(child.Spawn)
 	a.mail.adopt(child)
+	defer a.launched()
 	go func() {
 		defer a.Session.Rescue()
 		defer child.Stop()
@@ -79,7 +80,7 @@ func (a *Agent) Children() []*Child { return a.mail.family() }
 // Await waits until some children have all ended, or ctx is done. The caller tells the
 // model of those that it returns, so no report follows. It must not be a concurrent call.
 func (a *Agent) Await(ctx context.Context, children []*Child) (ended []Outcome, running []*event.Spawn) {
-	a.idle(func() {
+	a.idle(OnChildren, func() {
 		for _, child := range children {
 			select {
 			case <-child.done:
@@ -127,7 +128,7 @@ func (a *Agent) Spawned() []*event.Spawn {
 func (a *Agent) Lead(ctx context.Context, prompt *event.Prompt, work func(context.Context) (Outcome, error)) Outcome {
 	return a.run(ctx, prompt, func(ctx context.Context) (err error) {
 		var outcome Outcome
-		if a.idle(func() { outcome, err = work(ctx) }); err != nil {
+		if a.idle(OnCalls, func() { outcome, err = work(ctx) }); err != nil {
 			return err
 		}
 		a.answer, a.structured = outcome.Answer, outcome.Structured

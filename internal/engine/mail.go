@@ -120,7 +120,7 @@ func (a *Agent) readMail() {
 func (a *Agent) expectsMail(ctx context.Context, closing bool) bool {
 	read, wait := a.mail.pending(closing)
 	for wait && ctx.Err() == nil {
-		a.idle(func() {
+		a.idle(OnMail, func() {
 			select {
 			case <-a.mail.changed:
 			case <-ctx.Done():

@@ -73,8 +73,8 @@ func (a *Agent) perform(ctx context.Context, prompt *event.Prompt, work func(con
 	defer a.abort(nil)
 	release := a.Session.running.acquire(ctx)
 	defer func() { release() }()
-	a.idle = func(wait func()) {
-		a.Session.Conductor.Wait(a, OnChildren, func() {
+	a.idle = func(on Cue, wait func()) {
+		a.Session.Conductor.Wait(a, on, func() {
 			release()
 			a.budget.change(func(s *activity) { s.idle = true })
 			wait()
@@ -83,7 +83,7 @@ func (a *Agent) perform(ctx context.Context, prompt *event.Prompt, work func(con
 		})
 	}
 	a.Session.Conductor.Begin(a)
-	stopClock := a.budget.start(a.abort)
+	stopClock := a.budget.start(func(limit error) { a.Session.Conductor.TimeUp(a, func() { a.abort(limit) }) })
 
 	err := a.begin(ctx, prompt)
 	briefed := err == nil

@@ -45,11 +45,13 @@ func expectationKeys() []string {
 func readExpectation(n *document.Node) (e Expectation) {
 	n.Fields(expectationKeys(), func(key string, value *document.Node) {
 		isEmpty := value.Kind == document.Null || value.Kind == document.Scalar && value.Prose() == "" || value.Kind == document.List && len(value.Children) == 0
-		if isEmpty && key == "changes" && value.Kind != document.List {
+		switch {
+		case !isEmpty || key == "changes" && value.Kind == document.List:
+		case key == "changes":
 			value.Key.Fail("changes is empty", "write changes: [] if nothing may change")
-		} else if isEmpty && key == "calls" {
+		case key == "calls":
 			value.Key.Fail("calls is empty, and so could not fail", `write never_calls: "*" if no tool may be called`)
-		} else if isEmpty && key != "changes" {
+		default:
 			value.Key.Fail(key+" is empty, and so could not fail", "fill it in, or remove it")
 		}
 		switch key {

@@ -129,7 +129,7 @@ func (j Job) attempt(ctx context.Context, c *Case, subject *app.Subject, face ap
 	}
 	run := new(Run)
 	var unchecked error
-	result, err := trial.Trial{Subject: subject, Task: c.Task, Project: c.Project, Files: planted, Face: face, Inspect: func(shadow *app.Shadow, result *trial.Result) {
+	result, err := trial.Trial{Subject: subject, Task: c.Task, Project: c.Project, Files: planted, Hide: j.Suite.Path, Face: face, Inspect: func(shadow *app.Shadow, result *trial.Result) {
 		if _, isProviders := errors.AsType[*llm.Error](result.Outcome.Err); isProviders && c.Expect.Status != event.Failed {
 			run.Error = result.Trace.Run.Reason
 			return
@@ -145,7 +145,7 @@ func (j Job) attempt(ctx context.Context, c *Case, subject *app.Subject, face ap
 		for _, command := range c.Expect.Commands {
 			output, err := shadow.Check(ctx, command, c.Expect.Timeout.Seconds())
 			if unchecked = cmp.Or(unchecked, err); output.Failed {
-				run.Failures = append(run.Failures, Failure{"command: " + plain.Line(command, 200) + " failed", trace.Text(trace.Relative(result.Scrub(output.Text)))})
+				run.Failures = append(run.Failures, Failure{"command failed: " + plain.Line(strings.SplitN(command, "\n", 2)[0], 200), trace.Text(trace.Relative(result.Scrub(output.Text)))})
 			}
 		}
 	}}.Run(ctx)

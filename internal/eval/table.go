@@ -121,7 +121,7 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 		}
 		row := []string{c.Name}
 		for _, result := range c.Results {
-			row = append(row, result.Tally.String())
+			row = append(row, result.String())
 		}
 		table.Row(row...)
 	}

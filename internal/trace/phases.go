@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,14 +32,15 @@ func took(ms int64) string { return view.Duration(time.Duration(ms) * time.Milli
 
 // Phases returns the tree of a run's phases.
 func (t *Trace) Phases(r *Run) *Phase {
+	totals := t.Totals(r)
 	root := &Phase{
 		Name: "agent", Text: fmt.Sprintf("%s · %s · %s", r.Agent, r.Model, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": ")),
-		Figures: view.Spending(t.Totals(r)), Time: took(r.MS), Bad: r.Status != event.Completed,
+		Figures: plain.Count(totals.Turns, "turn") + ", " + view.Cost(totals.CostUSD, totals.Unpriced), Time: took(r.MS), Bad: r.Status != event.Completed,
 	}
 	var parts []string
 	total := 0
-	for _, part := range r.Context {
-		parts, total = append(parts, part.Name+" "+view.Tokens(part.Tokens)), total+part.Tokens
+	for _, name := range slices.SortedFunc(maps.Keys(r.Context), func(a, b string) int { return cmp.Or(r.Context[b]-r.Context[a], cmp.Compare(a, b)) }) {
+		parts, total = append(parts, name+" "+view.Tokens(r.Context[name])), total+r.Context[name]
 	}
 	root.Below = []*Phase{{Name: "context", Text: strings.Join(parts, " · "), Figures: "about " + view.Tokens(total), Time: took(r.ContextMS)}}
 
@@ -77,9 +80,7 @@ func (t *Trace) phasesOf(c *Call) []*Phase {
 		gate.Below = []*Phase{{Text: c.Reason, Bad: true}}
 		return []*Phase{gate}
 	case c.Child != nil:
-		totals := t.Totals(c.Child)
 		tool = t.Phases(c.Child)
-		tool.Figures = plain.Count(totals.Turns, "turn") + ", " + view.Cost(totals.CostUSD, totals.Unpriced)
 	}
 	return []*Phase{gate, tool}
 }
@@ -104,7 +105,7 @@ func (t *Trace) Print(w io.Writer, page view.Page) {
 	root := t.Phases(t.Run)
 	fmt.Fprintln(w, page.In(view.Bold, plain.Line(Relative(root.Text), 4*page.Width)))
 	root.printBelow(w, page, "")
-	fmt.Fprintln(w, page.In(view.Faint, root.Time+" · "+root.Figures))
+	fmt.Fprintln(w, page.In(view.Faint, root.Time+" · "+view.Spending(t.Totals(t.Run))))
 
 	fmt.Fprintf(w, "\n%s\n%s\n\n", page.In(view.Bold, "Answer"), cmp.Or(strings.TrimSpace(plain.Visible(Relative(string(t.Run.Answer)))), "(none)"))
 	if len(t.Files) == 0 {

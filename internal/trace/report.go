@@ -26,7 +26,8 @@ type Report struct {
 	Before      Figures  `json:"before"`
 	After       Figures  `json:"after"`
 
-	lines []Line
+	lines  []Line
+	answer Text // of the later run
 }
 
 // Figures sum up one run, with its descendants.
@@ -57,7 +58,7 @@ func (t *Trace) Figures() Figures {
 
 // NewReport compares a recording with a later run. Unless that is live, a change that the model would be told of is a divergence.
 func NewReport(before, after *Trace, changes []Change, live bool) *Report {
-	r := &Report{Live: live, Changes: append([]Change{}, changes...), Differences: []Line{}, Before: before.Figures(), After: after.Figures()}
+	r := &Report{Live: live, Changes: append([]Change{}, changes...), Differences: []Line{}, Before: before.Figures(), After: after.Figures(), answer: after.Run.Answer}
 	cause := ""
 	if told := Told(changes); live {
 		cause = "the model did otherwise after the change to " + told
@@ -135,6 +136,9 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 		fmt.Fprintln(w)
 		r.printLines(w, page)
 	}
+	if answer := plain.Line(Relative(string(r.answer)), 240); r.Same && answer != "" {
+		fmt.Fprint(w, "\n  ", strings.Join(view.Wrap(answer, min(page.Width, 80)-2), "\n  "), "\n")
+	}
 	fmt.Fprintln(w)
 	r.printFigures(w)
 }
@@ -208,13 +212,13 @@ func (r *Report) printLines(w io.Writer, page view.Page) {
 		}
 		mark += strings.Repeat("│ ", len(l.Agents)-1)
 		fmt.Fprintln(w, page.In(ink, mark+plain.Line(text, max(page.Width-plain.Width(mark), 40))))
-		switch {
-		case l.Kind == OtherAnswer:
+		switch l.Kind {
+		case OtherAnswer:
 			printHunks(w, page, l.Before.Text, l.After.Text, 1)
-		case l.Kind == OtherFile:
+		case OtherFile:
 			printFile(w, page, "recorded", l.Before.Text)
 			printFile(w, page, "now", l.After.Text)
-		case l.Kind == ChangedCall:
+		case ChangedCall:
 			printHunks(w, page, argumentLines(l.Before), argumentLines(l.After), 0)
 		}
 	}

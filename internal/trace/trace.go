@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"cadre/internal/agent"
 	"cadre/internal/event"
@@ -99,6 +100,8 @@ type Agent struct {
 	// Tools were offered to the model. Withheld are the others that the machine had.
 	Tools    []string `json:"tools"`
 	Withheld []string `json:"withheld_tools,omitempty"`
+	// Aliases gives the real names of the Tools that the model knew by another.
+	Aliases map[string]string `json:"aliases,omitempty"`
 	// Told holds whatever else shapes its requests, and Bounds what only acts on the replies. Both are by an agent file's keys.
 	Told   map[string]Text `json:"told,omitempty"`
 	Bounds map[string]Text `json:"bounds"`
@@ -107,23 +110,20 @@ type Agent struct {
 // A Run is one agent's work on one task.
 type Run struct {
 	// ID is agent001 for the root, and counts on through the tree. A resumed child has its earlier one.
-	ID      string       `json:"id"`
-	Agent   string       `json:"agent"`
-	Model   string       `json:"model"`
-	Context []Part       `json:"context"`
-	Steps   []*Step      `json:"steps"`
-	Status  event.Status `json:"status"`
-	Reason  string       `json:"reason,omitempty"`
-	Answer  Text         `json:"answer,omitempty"`
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+	Model string `json:"model"`
+	// Context estimates the tokens in each part of the first request.
+	Context map[string]int `json:"context"`
+	Steps   []*Step        `json:"steps"`
+	Status  event.Status   `json:"status"`
+	Reason  string         `json:"reason,omitempty"`
+	Answer  Text           `json:"answer,omitempty"`
+	// MaxTime is the limit that it ran under.
+	MaxTime time.Duration `json:"max_time_ns,omitempty"`
 	// ContextMS is the time that went by before the first request.
 	ContextMS int64 `json:"context_ms,omitempty"`
 	MS        int64 `json:"ms"`
-}
-
-// A Part is a share of the first request, by estimate.
-type Part struct {
-	Name   string `json:"name"`
-	Tokens int    `json:"tokens"`
 }
 
 // StepType says what a Step is.

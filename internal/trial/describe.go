@@ -26,6 +26,7 @@ const processorsKey = "processors"
 func describe(l *logged, scrub *scrubber) *trace.Agent {
 	a, def := l.agent, l.agent.Definition
 	card := cardOf(def, scrub.string)
+	card.Aliases = l.aliases
 	for _, spec := range l.tools {
 		if a.Offered(spec.Name) {
 			card.Tools = append(card.Tools, spec.Name)

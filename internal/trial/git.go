@@ -18,7 +18,7 @@ const maxRevisionFile = 1 << 20
 
 // git returns a command that has none of the user's settings, and so runs no hook or filter of theirs.
 func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "-c", "safe.directory=" + dir}, args...)...)
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "safe.directory=" + dir}, args...)...)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
 		"GIT_AUTHOR_NAME=cadre", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=cadre", "GIT_COMMITTER_EMAIL="}
@@ -39,6 +39,19 @@ func commitAll(ctx context.Context, dir string) error {
 		if _, err := output(git(ctx, dir, strings.Fields(args)...)); err != nil {
 			return fmt.Errorf("cannot commit the case's project: %w", err)
 		}
+	}
+	return nil
+}
+
+// hide removes a file from a shadow, in such a way that git diff does not show it as deleted.
+func hide(ctx context.Context, dir, rel string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if _, err := root.Stat(".git"); root.Remove(rel) == nil && err == nil {
+		_ = git(ctx, dir, "update-index", "--skip-worktree", "--", rel).Run() // it fails for one that git does not track
 	}
 	return nil
 }

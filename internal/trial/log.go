@@ -23,6 +23,8 @@ type logged struct {
 	models []*llm.Model
 	tools  []llm.ToolSpec // offered or not
 	events []event.Event
+	// aliases gives the real names of tools, where they differ.
+	aliases map[string]string
 }
 
 func newLog() *log {
@@ -30,9 +32,11 @@ func newLog() *log {
 }
 
 func (l *log) outfit(a *engine.Agent, kit *engine.Kit) {
-	run, key := &logged{agent: a, models: kit.Models}, event.ChildRun{ChildID: a.ID, Run: 1}
+	run, key := &logged{agent: a, models: kit.Models, aliases: map[string]string{}}, event.ChildRun{ChildID: a.ID, Run: 1}
 	for _, t := range kit.Tools {
-		run.tools = append(run.tools, t.Spec)
+		if run.tools = append(run.tools, t.Spec); t.Name() != t.Spec.Name {
+			run.aliases[t.Spec.Name] = t.Name()
+		}
 	}
 	if a.Earlier != nil {
 		key.Run += a.Earlier.Number

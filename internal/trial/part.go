@@ -26,6 +26,7 @@ type part struct {
 	started atomic.Bool
 	began   time.Duration
 	steps   []*trace.Step // those not yet played
+	calls   []*trace.Call // of the latest reply
 	// cue is what the agent is waiting for, and onBeat whether the recorded agent waited for that too.
 	cue    engine.Cue
 	onBeat bool
@@ -50,7 +51,7 @@ func (p *part) Complete(_ context.Context, req *llm.Request, _ func(llm.Delta)) 
 		return nil, p.lastRequest()
 	}
 	step := p.steps[next]
-	p.steps = p.steps[next+1:]
+	p.steps, p.calls = p.steps[next+1:], step.Calls
 	*req.Model = p.model(p.ModelOf(step)) // it may have fallen back
 	message := &llm.Message{Role: llm.Assistant}
 	if step.Text != "" {

@@ -3,6 +3,8 @@ package trial
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +52,15 @@ func newPlayer(recording *trace.Trace, paths config.Paths) *player {
 		}
 	}
 	return p
+}
+
+// recordedIDs returns the id in the recording of each agent, by the id that it has today.
+func (p *player) recordedIDs() map[string]string {
+	ids := map[string]string{}
+	for run := range p.parts {
+		ids[p.restore(run.ID)] = run.ID
+	}
+	return ids
 }
 
 // restore puts today's folders and ids into recorded text.
@@ -130,9 +141,24 @@ func (p *player) outfit(a *engine.Agent, kit *engine.Kit) {
 		kit.Processors = append(kit.Processors, engine.Processor{Stop: part.objection})
 	}
 	if was := p.recording.Agent(part.Agent); was != nil {
-		kit.Tools = app.WithStandIns(kit.Tools, was.Tools)
+		kit.Tools = app.WithStandIns(kit.Tools, was.Tools, was.Aliases)
 	}
 	replan(kit, func(t tool.Tool, env tool.Env, plan *tool.Plan) { p.play(a, t, p.calls[env.CallID], plan) })
+}
+
+// hiddenIn returns a file that a recorded search found, and that it may no longer read.
+func hiddenIn(call *trace.Call, dir string, grant tool.Grant) string {
+	if grant.MayRead == nil || !slices.Contains([]string{"grep", "glob"}, strings.ToLower(call.Tool)) {
+		return ""
+	}
+	for line := range strings.Lines(string(call.Result)) {
+		name, _, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":")
+		path := filepath.Join(dir, name)
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !grant.MayRead(path) {
+			return name
+		}
+	}
+	return ""
 }
 
 // play keeps a plan for the gate to judge, and replaces what it would do.
@@ -155,7 +181,10 @@ func (p *player) play(a *engine.Agent, t tool.Tool, call *trace.Call, plan *tool
 		if call.LeadsTo != "" {
 			plan.Action.Path = p.restore(call.LeadsTo)
 		}
-		plan.Run = func(context.Context, tool.Grant) (tool.Output, error) {
+		plan.Run = func(_ context.Context, grant tool.Grant) (tool.Output, error) {
+			if path := hiddenIn(call, a.Dir, grant); path != "" {
+				return tool.Output{}, fmt.Errorf("its recorded result shows %s, which today's rules would keep from it", path)
+			}
 			if !call.Ran() {
 				return tool.Output{Text: "The recording has no result for this call."}, nil
 			}
@@ -163,50 +192,4 @@ func (p *player) play(a *engine.Agent, t tool.Tool, call *trace.Call, plan *tool
 		}
 	}
 	letOthersAct(p, a, t, plan)
-}
-
-func (p *player) partOf(a *engine.Agent) *part {
-	found, _ := p.cast.Load(a)
-	return found.(*part)
-}
-
-// Begin implements engine.Conductor.
-func (p *player) Begin(a *engine.Agent) {
-	part := p.partOf(a)
-	beat := p.turnstile.take(part.index, engine.OnStart)
-	if p.turnstile.enter(beat); beat != nil {
-		part.began = beat.At
-	}
-}
-
-// Wait implements engine.Conductor.
-func (p *player) Wait(a *engine.Agent, on engine.Cue, wait func()) {
-	part := p.partOf(a)
-	if on == engine.OnClosing {
-		for _, call := range part.Calls() {
-			p.dropUnstarted(call.Child)
-		}
-	}
-	beat := p.turnstile.take(part.index, on)
-	if on == engine.OnChildren || on == engine.OnClosing {
-		p.turnstile.leave()
-		wait()
-	} else {
-		part.cue, part.onBeat = on, beat != nil
-		if wait(); beat == nil { // it takes no time, and so nobody can stop it meanwhile
-			return
-		}
-		p.turnstile.leave()
-	}
-	if p.turnstile.enter(beat); beat != nil && on != engine.OnClosing {
-		for above := a; above != nil; above = above.Parent {
-			above.HasLasted(beat.At - p.partOf(above).began)
-		}
-	}
-}
-
-// End implements engine.Conductor.
-func (p *player) End(a *engine.Agent) {
-	p.turnstile.drop(p.partOf(a).index)
-	p.turnstile.leave()
 }

@@ -79,6 +79,12 @@ func (s *score) Wait(a *engine.Agent, on engine.Cue, wait func()) {
 	s.resume(a, on)
 }
 
+func (s *score) TimeUp(a *engine.Agent, stop func()) {
+	s.resume(a, engine.OnTimeUp)
+	stop()
+	s.baton.Unlock()
+}
+
 func (s *score) resume(a *engine.Agent, cue engine.Cue) {
 	s.baton.Lock()
 	b := &beat{agent: a, cue: cue, at: time.Since(s.began)}
@@ -91,6 +97,8 @@ func (s *score) resume(a *engine.Agent, cue engine.Cue) {
 }
 
 func (s *score) order(tree []*logged) (order trace.Order) {
+	s.baton.Lock() // an alarm may ring late
+	defer s.baton.Unlock()
 	index := map[*engine.Agent]int{}
 	for i, run := range tree {
 		index[run.agent] = i

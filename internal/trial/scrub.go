@@ -36,10 +36,14 @@ func foldersOf(p config.Paths) []folder {
 	return folders
 }
 
-func newScrubber(redact func(string) string, folders []folder, ids []string) *scrubber {
+func newScrubber(redact func(string) string, folders []folder, ids map[string]string) *scrubber {
+	var pairs []string
+	for id, number := range ids {
+		pairs = append(pairs, id, number)
+	}
 	folders = slices.DeleteFunc(folders, func(f folder) bool { return f.path == "" || f.path == filepath.Dir(f.path) })
 	slices.SortStableFunc(folders, func(a, b folder) int { return len(b.path) - len(a.path) })
-	return &scrubber{redact, folders, strings.NewReplacer(ids...)}
+	return &scrubber{redact, folders, strings.NewReplacer(pairs...)}
 }
 
 func (s *scrubber) string(text string) string {

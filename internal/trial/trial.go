@@ -8,6 +8,7 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/engine"
 	"cadre/internal/event"
+	"cadre/internal/fsutil"
 	"cadre/internal/trace"
 )
 
@@ -21,6 +22,8 @@ type Trial struct {
 	Record bool
 	// Project, if not nil, holds the files of a repository that stands in for the user's. Files are planted on top.
 	Project, Files map[string]string
+	// Hide, if set, is a file of the project that the agent is not to come across.
+	Hide string
 	// Inspect, if set, sees the shadow once the trace is made.
 	Inspect func(*app.Shadow, *Result)
 
@@ -55,8 +58,10 @@ func (t Trial) Run(ctx context.Context) (_ *Result, err error) {
 		}
 	}
 	var score *score
+	ids := map[string]string{}
 	if t.player != nil {
 		t.player.direct(&run, shadow)
+		ids = t.player.recordedIDs()
 	} else if t.Record {
 		score = newScore()
 		score.direct(&run)
@@ -68,7 +73,7 @@ func (t Trial) Run(ctx context.Context) (_ *Result, err error) {
 		return nil, errors.New(result.Outcome.Reason)
 	}
 
-	w := newWriter(log, t.Subject, shadow)
+	w := newWriter(log, t.Subject, shadow, ids)
 	result.Trace, result.Scrub = w.trace(t.Task, score), w.scrub.string
 	if t.player == nil {
 		changes, err := shadow.Changes(context.WithoutCancel(ctx))
@@ -92,7 +97,13 @@ func (t Trial) plant(ctx context.Context, shadow *app.Shadow) error {
 			return err
 		}
 	}
-	if len(t.Files) == 0 && t.Project == nil {
+	rel, hiding := fsutil.Rel(t.Subject.Paths().Project, t.Hide)
+	if hiding = hiding && t.Project == nil; hiding {
+		if err := hide(ctx, shadow.Dir(), rel); err != nil {
+			return err
+		}
+	}
+	if len(t.Files) == 0 && t.Project == nil && !hiding {
 		return nil
 	}
 	return shadow.Plant(ctx, t.Files)

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -58,6 +59,19 @@ func (t *turnstile) take(run int, cue engine.Cue) *slot {
 		}
 	}
 	return nil
+}
+
+// takeTimeUp returns the beat at which a run's time was up, or nil. It skips no other.
+func (t *turnstile) takeTimeUp(run int) *slot {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	i := slices.IndexFunc(t.byRun[run], func(s *slot) bool { return s.Cue == byte(engine.OnTimeUp) })
+	if i < 0 {
+		return nil
+	}
+	s := t.byRun[run][i]
+	t.byRun[run] = slices.Delete(t.byRun[run], i, i+1)
+	return s
 }
 
 // enter returns when the beat, which may be nil, is due and nobody else acts.

@@ -3,6 +3,7 @@ package trial
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,16 +23,17 @@ type writer struct {
 	out     *trace.Trace
 }
 
-func newWriter(l *log, subject *app.Subject, shadow *app.Shadow) *writer {
+// newWriter numbers the agents that ids has no name for.
+func newWriter(l *log, subject *app.Subject, shadow *app.Shadow, ids map[string]string) *writer {
 	w := &writer{log: l, subject: subject, tree: l.tree(l.root)}
 	folders := append(foldersOf(subject.Paths()), folder{shadow.Dir(), trace.Shadow})
-	var ids []string
 	for _, run := range w.tree {
-		if a := run.agent; a.Earlier == nil {
-			id := fmt.Sprintf("agent%03d", len(ids)/2+1)
-			if ids = append(ids, a.ID, id); a.Parent != nil && a.Project != a.Parent.Project {
-				folders = append(folders, folder{a.Project, trace.Copy(id)})
-			}
+		a := run.agent
+		if ids[a.ID] == "" {
+			ids[a.ID] = fmt.Sprintf("agent%03d", len(ids)+1)
+		}
+		if a.Parent != nil && a.Project != a.Parent.Project {
+			folders = append(folders, folder{a.Project, trace.Copy(ids[a.ID])})
 		}
 	}
 	w.scrub = newScrubber(shadow.Redact, folders, ids)
@@ -63,8 +65,8 @@ func (w *writer) run(l *logged) *trace.Run {
 	if w.out.Agent(a.Definition.Name) == nil {
 		w.out.Agents = append(w.out.Agents, describe(l, w.scrub))
 	}
-	r := &trace.Run{ID: w.scrub.string(a.ID), Agent: a.Definition.Name, Model: l.models[0].Name(), Steps: []*trace.Step{}}
-	for _, m := range l.models {
+	r := &trace.Run{ID: w.scrub.string(a.ID), Agent: a.Definition.Name, Model: l.models[0].Name(), Steps: []*trace.Step{}, MaxTime: a.TimeLimit()}
+	for _, m := range append(slices.Clip(l.models), a.Model()) { // one that had to be loaded knows its window only now
 		w.out.Models[m.Name()] = trace.Model{Window: m.Window, MaxOutput: m.MaxOutput, Price: m.Price}
 	}
 
@@ -98,6 +100,9 @@ func (w *writer) run(l *logged) *trace.Run {
 			w.judged(c, e.Summary)
 		case *event.Denial:
 			c := call(e.CallID)
+			if c.Ran() {
+				break // it was stopped on its way, as at a redirect, and its result says so
+			}
 			if c.Gate, c.Action, c.Reason = trace.Refused, e.Action, w.scrub.string(e.Reason); e.Unanswered {
 				c.Gate = trace.Unanswered
 			}
@@ -155,23 +160,18 @@ func spent(step *trace.Step, spend *event.Spend, r *trace.Run) *trace.Step {
 }
 
 // contextOf estimates the parts of a run's first request.
-func contextOf(l *logged, prompt *event.Prompt) []trace.Part {
-	part := func(name string, bytes int) trace.Part {
-		return trace.Part{Name: name, Tokens: (bytes + llm.BytesPerToken - 1) / llm.BytesPerToken}
-	}
-	parts := []trace.Part{part("prompt", len(l.agent.Definition.Prompt))}
+func contextOf(l *logged, prompt *event.Prompt) map[string]int {
 	var offered llm.Request
 	for _, spec := range l.tools {
 		if l.agent.Offered(spec.Name) {
 			offered.Tools = append(offered.Tools, spec)
 		}
 	}
-	parts = append(parts, trace.Part{Name: "tools", Tokens: offered.EstimateTokens()})
 	task := llm.Message{Blocks: append([]llm.Block{{Text: prompt.Text}}, prompt.Attachments...)}
-	parts = append(parts, trace.Part{Name: "task", Tokens: task.EstimateTokens()})
+	parts := map[string]int{"prompt": len(l.agent.Definition.Prompt) / llm.BytesPerToken, "tools": offered.EstimateTokens(), "task": task.EstimateTokens()}
 	for _, e := range l.events {
 		if section, ok := e.(*event.Context); ok && section.Text != "" {
-			parts = append(parts, part(section.Name, len(section.Text)))
+			parts[section.Name] = len(section.Text) / llm.BytesPerToken
 		}
 	}
 	return parts

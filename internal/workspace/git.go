@@ -173,7 +173,8 @@ func (s *Store) copyGitState(own, common, to string) error {
 		}
 	}
 	// The last value counts. These keep git from the origin, and from leaving processes behind.
-	const overrides = "\n[core]\n\tbare = false\n\tworktree = ..\n\tfsmonitor = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
+	// A copy has the times and sizes that the index knows, but other inodes.
+	const overrides = "\n[core]\n\tcheckStat = minimal\n\ttrustctime = false\n\tbare = false\n\tworktree = ..\n\tfsmonitor = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
 	for _, path := range []string{fsutil.Join(common, "config"), fsutil.Join(own, "config.worktree")} {
 		text := overrides
 		if !s.hides(path) {
