@@ -61,3 +61,12 @@ func uninterrupted(call func() (int, error)) (int, error) {
 		}
 	}
 }
+
+// StampOf returns the stamp and size of what is at a path, without following a link. They are zero if that fails.
+func StampOf(path string) (_ Stamp, size int64) {
+	var st unix.Stat_t
+	if unix.Lstat(path, &st) != nil {
+		return Stamp{}, 0
+	}
+	return Stamp{Changed: st.Ctim.Nano(), Inode: st.Ino}, st.Size
+}

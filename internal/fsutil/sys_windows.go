@@ -55,3 +55,6 @@ func swapIn(path string, data []byte, old *os.File) error {
 	}
 	return err
 }
+
+// StampOf returns the zero Stamp, since a program can set back the times that Windows shows.
+func StampOf(string) (_ Stamp, size int64) { return Stamp{}, 0 }

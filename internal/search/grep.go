@@ -17,6 +17,7 @@ const maxPatternSize = 32 << 10
 type Pattern struct {
 	prog    *syntax.Prog
 	needles []needle // every matching line holds one, unless there are none
+	probes  []probe  // the same, for filters
 }
 
 // Compile parses a pattern.
@@ -39,7 +40,8 @@ func Compile(expr string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{prog: prog, needles: needlesFor(requiredLiterals(re))}, nil
+	literals, fold := requiredLiterals(re)
+	return &Pattern{prog: prog, needles: needlesFor(literals, fold), probes: probesFor(literals)}, nil
 }
 
 func needsLineBreak(re *syntax.Regexp) bool {

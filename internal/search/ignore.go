@@ -1,7 +1,6 @@
 package search
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -132,9 +131,9 @@ func (s scope) judge(name string, isDir bool) verdict {
 
 // hidesAll reports whether the rules leave nothing in the folder but placeholders
 // such as .gitkeep, which is another way to ignore the folder itself.
-func (s scope) hidesAll(entries []fs.DirEntry) bool {
-	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !strings.HasPrefix(e.Name(), ".") && s.judge(e.Name(), e.IsDir()) != ignored
+func (s scope) hidesAll(entries []*item) bool {
+	return !slices.ContainsFunc(entries, func(e *item) bool {
+		return !strings.HasPrefix(e.name, ".") && s.judge(e.name, e.kind.IsDir()) != ignored
 	})
 }
 

@@ -45,9 +45,9 @@ func ripgrep(t testing.TB, root, pattern string) []string {
 	return places
 }
 
-func grepTree(t testing.TB, root, pattern string) []string {
+func grepTree(t testing.TB, memory *Memory, root, pattern string) []string {
 	var places []string
-	for r := range Grep(t.Context(), Tree{Root: root}.Walk(t.Context()), Query{Pattern: compile(t, pattern)}) {
+	for r := range Grep(t.Context(), Tree{Root: root, Memory: memory}.Walk(t.Context()), Query{Pattern: compile(t, pattern)}) {
 		check(t, r.Err)
 		for _, line := range r.Lines {
 			places = append(places, fmt.Sprint(r.Path, ":", line.Number))
@@ -60,9 +60,9 @@ func TestAgreesWithRipgrepOnGoTree(t *testing.T) {
 	if os.Getenv("CADRE_TEST_RG") == "" {
 		t.Skip("set CADRE_TEST_RG to compare with ripgrep")
 	}
-	root := goTree(t)
+	root, memory := goTree(t), new(Memory)
 	for _, pattern := range goTreePatterns() {
-		got, want := grepTree(t, root, pattern), ripgrep(t, root, pattern)
+		got, want := grepTree(t, memory, root, pattern), ripgrep(t, root, pattern)
 		slices.Sort(got)
 		slices.Sort(want)
 		if !slices.Equal(got, want) {
@@ -85,10 +85,26 @@ func BenchmarkGoTree(b *testing.B) {
 			_ = slices.Collect(Tree{Root: root}.Walk(b.Context()))
 		}
 	})
+	memory := new(Memory)
+	b.Run("second", func(b *testing.B) {
+		for b.Loop() {
+			b.StopTimer()
+			memory = new(Memory)
+			grepTree(b, memory, root, "no such text")
+			b.StartTimer()
+			grepTree(b, memory, root, "no such text")
+		}
+		b.ReportMetric(float64(memory.size.Load())/(1<<20), "remembered-MB")
+	})
 	for _, pattern := range goTreePatterns() {
 		b.Run(pattern+"/cadre", func(b *testing.B) {
 			for b.Loop() {
-				grepTree(b, root, pattern)
+				grepTree(b, new(Memory), root, pattern)
+			}
+		})
+		b.Run(pattern+"/remembered", func(b *testing.B) {
+			for b.Loop() {
+				grepTree(b, memory, root, pattern)
 			}
 		})
 		if os.Getenv("CADRE_TEST_RG") != "" {

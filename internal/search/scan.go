@@ -28,6 +28,7 @@ type scanner struct {
 	automaton *automaton
 	buffer    []byte
 	nextAt    []int // where each needle is next found in the buffer
+	maker     filterMaker
 
 	progress
 }
@@ -53,7 +54,7 @@ func (s *scanner) searchAll(entries []Entry) []Result {
 	for _, e := range entries {
 		s.progress = progress{Result: Result{Path: e.Path, Err: e.Err}}
 		if e.Err == nil && s.ctx.Err() == nil {
-			s.Err = s.searchFile()
+			s.Err = s.searchFile(e.item)
 		}
 		if s.Count > 0 || s.Err != nil && !errors.Is(s.Err, fs.ErrNotExist) {
 			results = append(results, s.Result)
@@ -62,7 +63,12 @@ func (s *scanner) searchAll(entries []Entry) []Result {
 	return results
 }
 
-func (s *scanner) searchFile() error {
+// searchFile takes what is known of the file, which may be nil, and adds to that.
+func (s *scanner) searchFile(known *item) error {
+	cannotMatch, stamp, fileSize := known.recall(s.Path, s.Pattern)
+	if cannotMatch {
+		return nil
+	}
 	file, err := fsutil.OpenListed(s.Path)
 	if err != nil {
 		return err
@@ -70,14 +76,32 @@ func (s *scanner) searchFile() error {
 	defer file.Close()
 
 	var source io.Reader = file
+	learning := stamp != fsutil.Stamp{}
+	if learning {
+		s.maker.reset(file, fileSize)
+		source = &s.maker
+	}
 	size, err := fill(source, s.buffer[:bufferSize])
 	if encoding := fsutil.UTF16(s.buffer[:size]); encoding != nil {
+		learning = false
 		source = encoding.NewDecoder().Reader(io.MultiReader(bytes.NewReader(bytes.Clone(s.buffer[:size])), file))
 		size, err = fill(source, s.buffer)
 	}
 	if fsutil.IsBinary(s.buffer[:size]) {
+		if learning {
+			known.remember(&filter{stamp: stamp})
+		}
 		return nil
 	}
+	err = s.searchText(source, size, err)
+	if learning && s.maker.isDone {
+		known.remember(s.maker.filter(stamp))
+	}
+	return err
+}
+
+// searchText goes on from a first read, which left size bytes in the buffer, and err.
+func (s *scanner) searchText(source io.Reader, size int, err error) error {
 	if bytes.HasPrefix(s.buffer[:size], []byte(fsutil.BOM)) {
 		size = copy(s.buffer, s.buffer[len(fsutil.BOM):size])
 	}

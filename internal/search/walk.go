@@ -1,6 +1,6 @@
 // Package search lists the files of a tree as git sees them, and finds lines in
-// them. The two halves meet only in a sequence of entries, so that anything which
-// knows more about the tree can narrow that sequence before [Grep] opens a file.
+// them. The two halves meet only in a sequence of entries, which the caller may narrow
+// before [Grep] opens a file.
 package search
 
 import (
@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"cadre/internal/fsutil"
 )
 
 // A Tree is a folder to be walked. Its paths are absolute, with links resolved.
@@ -31,6 +29,8 @@ type Tree struct {
 	// Skipped, if set, gets each .git, and each path that is ignored or may not be
 	// read, but nothing below them. It is called from several goroutines.
 	Skipped func(path string)
+	// Memory may be nil.
+	Memory *Memory
 }
 
 // An Entry is something found in a tree.
@@ -39,6 +39,8 @@ type Entry struct {
 	Type fs.FileMode
 	// Err is set for a folder that could not be read.
 	Err error
+
+	item *item
 }
 
 // Walk yields what is below the root and not ignored, sorted by name, with each
@@ -117,7 +119,7 @@ func (w *walker) visit(folder listing, level int) bool {
 }
 
 func (w *walker) readRoot() listing {
-	entries, err := fsutil.ReadDir(w.Root)
+	entries, err := w.Memory.list(w.Root)
 	if err != nil {
 		return listing{err: err}
 	}
@@ -131,39 +133,39 @@ func (w *walker) readRoot() listing {
 }
 
 func (w *walker) read(dir string, rules scope) listing {
-	entries, err := fsutil.ReadDir(dir)
+	entries, err := w.Memory.list(dir)
 	if err != nil {
 		return listing{err: err}
 	}
 	return w.list(dir, entries, rules.load(dir, func(name string) bool { return has(entries, name) }))
 }
 
-func (w *walker) list(dir string, entries []fs.DirEntry, rules scope) listing {
+func (w *walker) list(dir string, entries []*item, rules scope) listing {
 	const separator = string(filepath.Separator)
 	prefix := strings.TrimSuffix(dir, separator) + separator
 	children := make([]child, 0, len(entries))
 	for _, e := range entries {
 		verdict := ignored
-		if e.Name() != ".git" {
-			verdict = rules.judge(e.Name(), e.IsDir())
+		if e.name != ".git" {
+			verdict = rules.judge(e.name, e.kind.IsDir())
 		}
-		c := child{Entry: Entry{Path: prefix + e.Name(), Type: e.Type()}}
+		c := child{Entry: Entry{Path: prefix + e.name, Type: e.kind, item: e}}
 		if verdict == ignored || w.MayRead != nil && !w.MayRead(c.Path) {
 			if w.Skipped != nil {
 				w.Skipped(c.Path)
 			}
 			continue
 		}
-		if e.IsDir() {
-			path, inner := c.Path, rules.into(e.Name(), verdict)
+		if e.kind.IsDir() {
+			path, inner := c.Path, rules.into(e.name, verdict)
 			c.content = sync.OnceValue(func() listing { return w.read(path, inner) })
 		}
 		children = append(children, c)
 	}
-	slices.SortFunc(children, func(a, b child) int { return strings.Compare(a.Path, b.Path) })
 	return listing{children: children}
 }
 
-func has(entries []fs.DirEntry, name string) bool {
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+func has(entries []*item, name string) bool {
+	_, found := slices.BinarySearchFunc(entries, name, byName)
+	return found
 }

@@ -28,7 +28,7 @@ func New() []tool.Tool {
 		tool.New("write", policy.Write, writeDescription, locks.prepareWrite),
 		tool.New("edit", policy.Write, editDescription, locks.prepareEdit),
 		tool.New("glob", policy.Read, globDescription, prepareGlob),
-		tool.New("grep", policy.Read, grepDescription, prepareGrep),
+		tool.New("grep", policy.Read, grepDescription, new(searcher).prepareGrep),
 		tool.New("list", policy.Read, listDescription, prepareList),
 		tool.New("outline", policy.Read, outlineDescription, prepareOutline),
 	}

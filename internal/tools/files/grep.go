@@ -37,6 +37,9 @@ type grepArgs struct {
 	Offset     int    `json:"offset,omitempty"`
 }
 
+// A searcher is what the searches of all agents share.
+type searcher struct{ memory search.Memory }
+
 // A grep is one call of the tool.
 type grep struct {
 	*page
@@ -45,7 +48,7 @@ type grep struct {
 	include, exclude []string
 }
 
-func prepareGrep(env tool.Env, args grepArgs) (tool.Plan, error) {
+func (s *searcher) prepareGrep(env tool.Env, args grepArgs) (tool.Plan, error) {
 	t, err := locate(env, args.Path)
 	if err != nil {
 		return tool.Plan{}, err
@@ -54,6 +57,7 @@ func prepareGrep(env tool.Env, args grepArgs) (tool.Plan, error) {
 	if g.page, err = newPage(t, args.Offset, args.Limit, defaultMatches); err != nil {
 		return tool.Plan{}, err
 	}
+	g.memory = &s.memory
 	if g.query.Pattern, err = search.Compile(args.Pattern, args.IgnoreCase); err != nil {
 		return tool.Plan{}, fmt.Errorf(`%s. The syntax is RE2, with no lookaround or backreferences; put literal text between \Q and \E`, clip(err.Error(), 300))
 	}

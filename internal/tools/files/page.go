@@ -24,6 +24,9 @@ type page struct {
 	found, shown  int
 	text          strings.Builder
 
+	// memory may be nil.
+	memory *search.Memory
+
 	failures     int
 	firstFailure string
 }
@@ -36,7 +39,7 @@ func newPage(t target, offset, limit, defaultLimit int) (*page, error) {
 }
 
 func (p *page) tree(grant tool.Grant, depth int) search.Tree {
-	return search.Tree{Root: p.path, Project: p.env.Dir, MayRead: grant.MayRead, Depth: depth}
+	return search.Tree{Root: p.path, Project: p.env.Dir, MayRead: grant.MayRead, Depth: depth, Memory: p.memory}
 }
 
 // add takes the next result, and reports whether more are wanted.
