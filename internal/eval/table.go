@@ -10,6 +10,7 @@ import (
 
 	"cadre/internal/plain"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // longSuite is the number of cases past which those that always passed are only counted.
@@ -99,7 +100,7 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 			if len(r.Subjects) > 1 {
 				name += " · " + r.Subjects[i].Label
 			}
-			fmt.Fprintln(w, page.In(view.Red, "✗ "+plain.Line(name, page.Width)))
+			fmt.Fprintln(w, page.In(ink.Red, "✗ "+plain.Line(name, page.Width)))
 			for line := range strings.Lines(result.explain(10)) {
 				fmt.Fprint(w, "    ", plain.Visible(line))
 			}
@@ -107,7 +108,7 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 		}
 	}
 
-	fmt.Fprintln(w, page.In(view.Bold, plain.Line(r.Title(), 4*page.Width)))
+	fmt.Fprintln(w, page.In(ink.Bold, plain.Line(r.Title(), 4*page.Width)))
 	headings := []string{"CASE"}
 	for _, s := range r.Subjects {
 		headings = append(headings, s.Label)
@@ -133,7 +134,7 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 		table.Row(row...)
 	}
 	_ = table.Flush() // to memory
-	fmt.Fprint(w, "\n", strings.NewReplacer("✓", page.In(view.Green, "✓"), "✗", page.In(view.Red, "✗")).Replace(text.String()))
+	fmt.Fprint(w, "\n", strings.NewReplacer("✓", page.In(ink.Green, "✓"), "✗", page.In(ink.Red, "✗")).Replace(text.String()))
 	if verdict := r.Verdict(); verdict != "" {
 		fmt.Fprint(w, "\n", strings.Join(view.Wrap(plain.Visible(verdict), min(page.Width, 100)), "\n"), "\n")
 	}

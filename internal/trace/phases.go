@@ -12,6 +12,7 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/plain"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A Phase is one node of the tree in which a run is shown.
@@ -103,20 +104,20 @@ func gist(c *Call) string {
 // Print writes the phases as a tree, then the answer and the diff.
 func (t *Trace) Print(w io.Writer, page view.Page) {
 	root := t.Phases(t.Run)
-	fmt.Fprintln(w, page.In(view.Bold, plain.Line(Relative(root.Text), 4*page.Width)))
+	fmt.Fprintln(w, page.In(ink.Bold, plain.Line(Relative(root.Text), 4*page.Width)))
 	root.printBelow(w, page, "")
-	fmt.Fprintln(w, page.In(view.Faint, root.Time+" · "+view.Spending(t.Totals(t.Run))))
+	fmt.Fprintln(w, page.In(ink.Faint, root.Time+" · "+view.Spending(t.Totals(t.Run))))
 
-	fmt.Fprintf(w, "\n%s\n%s\n\n", page.In(view.Bold, "Answer"), cmp.Or(strings.TrimSpace(plain.Visible(Relative(string(t.Run.Answer)))), "(none)"))
+	fmt.Fprintf(w, "\n%s\n%s\n\n", page.In(ink.Bold, "Answer"), cmp.Or(strings.TrimSpace(plain.Visible(Relative(string(t.Run.Answer)))), "(none)"))
 	if len(t.Files) == 0 {
-		fmt.Fprintln(w, page.In(view.Bold, "Diff"), "· no file would change")
+		fmt.Fprintln(w, page.In(ink.Bold, "Diff"), "· no file would change")
 		return
 	}
 	added, removed := 0, 0
 	for _, f := range t.Files {
 		added, removed = added+f.Added, removed+f.Removed
 	}
-	fmt.Fprintf(w, "%s · %s would change, +%d -%d\n", page.In(view.Bold, "Diff"), plain.Count(len(t.Files), "file"), added, removed)
+	fmt.Fprintf(w, "%s · %s would change, +%d -%d\n", page.In(ink.Bold, "Diff"), plain.Count(len(t.Files), "file"), added, removed)
 	for _, f := range t.Files {
 		fmt.Fprint(w, page.Patch(string(f.Diff), ""))
 	}
@@ -129,18 +130,18 @@ func (p *Phase) printBelow(w io.Writer, page view.Page, margin string) {
 		if i == len(p.Below)-1 {
 			branch, below = "└─ ", "   "
 		}
-		name, figures, ink := fmt.Sprintf("%-*s", nameWidth, q.Name), fmt.Sprintf("%s %*s", q.Figures, timeWidth, q.Time), view.Ink("")
+		name, figures, style := fmt.Sprintf("%-*s", nameWidth, q.Name), fmt.Sprintf("%s %*s", q.Figures, timeWidth, q.Time), ink.Style("")
 		if q.Bad {
-			ink = view.Red
+			style = ink.Red
 		}
 		room := min(page.Width, widest) - plain.Width(margin+branch+name+figures) - 1
 		text := plain.Line(Relative(q.Text), max(room, leastText))
 		if q.Name == "" || q.Name == "agent" { // a reason is never cut
 			name, text = strings.TrimLeft(name, " "), plain.Line(Relative(q.Text), 4*widest)
 		}
-		line := page.In(view.Faint, margin+branch) + page.In(view.Cyan, name) + page.In(ink, text)
+		line := page.In(ink.Faint, margin+branch) + page.In(ink.Cyan, name) + page.In(style, text)
 		if q.Time != "" {
-			line += strings.Repeat(" ", max(room-plain.Width(text), 0)+1) + page.In(view.Faint, figures)
+			line += strings.Repeat(" ", max(room-plain.Width(text), 0)+1) + page.In(ink.Faint, figures)
 		}
 		fmt.Fprintln(w, line)
 		q.printBelow(w, page, margin+below)

@@ -13,6 +13,7 @@ import (
 	"cadre/internal/llm"
 	"cadre/internal/plain"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A Report is the outcome of a replay.
@@ -94,7 +95,7 @@ func nameAll(changes []Change) string {
 // PrintChanges shows how the agents' setup differs from the recording.
 func PrintChanges(w io.Writer, page view.Page, changes []Change) {
 	for _, c := range changes {
-		fmt.Fprintln(w, page.In(view.Bold, plain.Line(fmt.Sprintf("%s: %s changed", c.Agent, c.What), page.Width)))
+		fmt.Fprintln(w, page.In(ink.Bold, plain.Line(fmt.Sprintf("%s: %s changed", c.Agent, c.What), page.Width)))
 		context := 0
 		if strings.Count(string(c.Before), " ") > 20 { // prose, and not a list
 			context = 1
@@ -105,7 +106,7 @@ func PrintChanges(w io.Writer, page view.Page, changes []Change) {
 
 func printHunks(w io.Writer, page view.Page, before, after Text, context int) {
 	for line := range strings.Lines(page.Patch(hunks(before, after, context), "    ")) {
-		if !strings.HasPrefix(strings.TrimPrefix(line[4:], "\x1b["+string(view.Cyan)+"m"), "@@") {
+		if !strings.HasPrefix(strings.TrimPrefix(line[4:], string(ink.Cyan)), "@@") {
 			fmt.Fprint(w, line)
 		}
 	}
@@ -115,18 +116,18 @@ func printHunks(w io.Writer, page view.Page, before, after Text, context int) {
 func (r *Report) Print(w io.Writer, page view.Page) {
 	switch how := "played back through today's rules"; {
 	case r.First != nil:
-		fmt.Fprintln(w, page.In(view.Red, "✗ Diverged"), plain.Line(r.First.where()+": "+r.First.headline(), 4*page.Width))
+		fmt.Fprintln(w, page.In(ink.Red, "✗ Diverged"), plain.Line(r.First.where()+": "+r.First.headline(), 4*page.Width))
 		if r.First.Cause != "" {
 			fmt.Fprintln(w, "  cause:", plain.Line(r.First.Cause, 4*page.Width))
 		}
 	case !r.Same:
-		fmt.Fprintln(w, page.In(view.Red, "✗ Diverged"), "before the first request")
+		fmt.Fprintln(w, page.In(ink.Red, "✗ Diverged"), "before the first request")
 		fmt.Fprintln(w, "  cause:", plain.Line("the change to "+Told(r.Changes)+", of which the recorded replies can say nothing", 4*page.Width))
 	default:
 		if r.Live {
 			how = "run live"
 		}
-		fmt.Fprintln(w, page.In(view.Green, "✓ Same behaviour"), "· "+how)
+		fmt.Fprintln(w, page.In(ink.Green, "✓ Same behaviour"), "· "+how)
 	}
 	if len(r.Changes) > 0 {
 		fmt.Fprintln(w)
@@ -190,7 +191,7 @@ func (r *Report) printLines(w io.Writer, page view.Page) {
 	folded := 0
 	fold := func() {
 		if folded > 0 {
-			fmt.Fprintln(w, page.In(view.Faint, "  … "+plain.Count(folded, "call")+" the same"))
+			fmt.Fprintln(w, page.In(ink.Faint, "  … "+plain.Count(folded, "call")+" the same"))
 		}
 		folded = 0
 	}
@@ -201,17 +202,17 @@ func (r *Report) printLines(w io.Writer, page view.Page) {
 			continue
 		}
 		fold()
-		mark, ink, text := "~ ", view.Yellow, l.headline()
+		mark, style, text := "~ ", ink.Yellow, l.headline()
 		switch l.Kind {
 		case SameCall:
-			mark, ink = "  ", ""
+			mark, style = "  ", ""
 		case AddedCall:
-			mark, ink, text = "+ ", view.Green, l.After.call()
+			mark, style, text = "+ ", ink.Green, l.After.call()
 		case DroppedCall:
-			mark, ink, text = "- ", view.Red, l.Before.call()
+			mark, style, text = "- ", ink.Red, l.Before.call()
 		}
 		mark += strings.Repeat("│ ", len(l.Agents)-1)
-		fmt.Fprintln(w, page.In(ink, mark+plain.Line(text, max(page.Width-plain.Width(mark), 40))))
+		fmt.Fprintln(w, page.In(style, mark+plain.Line(text, max(page.Width-plain.Width(mark), 40))))
 		switch l.Kind {
 		case OtherAnswer:
 			printHunks(w, page, l.Before.Text, l.After.Text, 1)

@@ -11,8 +11,8 @@ import (
 
 	"cadre/internal/event"
 	"cadre/internal/plain"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 const (

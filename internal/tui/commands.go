@@ -14,8 +14,8 @@ import (
 	"cadre/internal/diag"
 	"cadre/internal/engine"
 	"cadre/internal/event"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A command is what a line that starts with a slash can name.

@@ -12,7 +12,7 @@ import (
 	"cadre/internal/fsutil"
 	"cadre/internal/search"
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
+	"cadre/internal/view/ink"
 )
 
 const (

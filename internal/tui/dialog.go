@@ -8,7 +8,7 @@ import (
 
 	"cadre/internal/tui/console"
 	"cadre/internal/tui/editor"
-	"cadre/internal/tui/ink"
+	"cadre/internal/view/ink"
 )
 
 // A dialog offers some choices, or takes a line of text.

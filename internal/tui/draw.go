@@ -9,8 +9,8 @@ import (
 	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A pane is some rows, and the cursor if it is among them.

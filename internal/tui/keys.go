@@ -7,8 +7,8 @@ import (
 
 	"cadre/internal/plain"
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 const leaveHint = "Press ctrl+c again to leave."

@@ -10,8 +10,8 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/event"
 	"cadre/internal/plain"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // The marks that lines begin with.

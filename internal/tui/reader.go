@@ -8,8 +8,8 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/llm"
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A reader shows one agent's work on the whole screen, and follows it.

@@ -12,8 +12,8 @@ import (
 	"cadre/internal/engine"
 	"cadre/internal/policy"
 	"cadre/internal/tools/question"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // await is called by an agent. It puts a dialog to the user, and withdraws it if ctx ends first.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"cadre/internal/app"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 var errNoEditor = errors.New("set $EDITOR to the editor that you use")

@@ -20,8 +20,8 @@ import (
 	"cadre/internal/fsutil"
 	"cadre/internal/tui/console"
 	"cadre/internal/tui/editor"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 const (

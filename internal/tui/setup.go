@@ -10,8 +10,8 @@ import (
 	"cadre/internal/diag"
 	"cadre/internal/plain"
 	"cadre/internal/policy"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A setup is the config and the agent files, as they were last read.

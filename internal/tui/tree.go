@@ -11,8 +11,8 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/plain"
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
 	"cadre/internal/view"
+	"cadre/internal/view/ink"
 )
 
 // A node is a row of the tree of sub-agents.

@@ -11,7 +11,7 @@ import (
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/policy"
-	"cadre/internal/tui/ink"
+	"cadre/internal/view/ink"
 )
 
 const (

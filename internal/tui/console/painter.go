@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cadre/internal/tui/ink"
+	"cadre/internal/view/ink"
 )
 
 // A Frame is one state of the screen.

@@ -11,7 +11,7 @@ import (
 
 	"cadre/internal/plain"
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
+	"cadre/internal/view/ink"
 )
 
 const (

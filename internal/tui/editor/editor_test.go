@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cadre/internal/tui/console"
-	"cadre/internal/tui/ink"
+	"cadre/internal/view/ink"
 )
 
 // press takes a word in angle brackets for a key, and anything else for text.

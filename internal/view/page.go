@@ -7,6 +7,7 @@ import (
 	"golang.org/x/term"
 
 	"cadre/internal/plain"
+	"cadre/internal/view/ink"
 )
 
 // A Page is where a report is printed: how wide it is, and whether it takes colour.
@@ -25,25 +26,12 @@ func PageOf(f *os.File) Page {
 	return Page{Width: width, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-// An Ink is one of the terminal's own styles, which suit both light and dark ones.
-type Ink string
-
-// The inks. The zero Ink is plain text.
-const (
-	Bold   Ink = "1"
-	Faint  Ink = "2"
-	Red    Ink = "31"
-	Green  Ink = "32"
-	Yellow Ink = "33"
-	Cyan   Ink = "36"
-)
-
-// In returns text in an ink.
-func (p Page) In(ink Ink, text string) string {
-	if !p.Colour || ink == "" || text == "" {
+// In returns text in a style, if the page takes it.
+func (p Page) In(style ink.Style, text string) string {
+	if !p.Colour {
 		return text
 	}
-	return "\x1b[" + string(ink) + "m" + text + "\x1b[m"
+	return style.On(text)
 }
 
 // Patch makes a unified diff safe to show, indents it and colours it.
@@ -52,11 +40,11 @@ func (p Page) Patch(patch, indent string) string {
 	inHunk := false
 	for line := range strings.Lines(plain.Visible(patch)) {
 		inHunk = line[0] == '@' || inHunk && !strings.HasPrefix(line, "diff ")
-		ink := Bold
+		style := ink.Bold
 		if inHunk {
-			ink = map[byte]Ink{'+': Green, '-': Red, '@': Cyan}[line[0]]
+			style = map[byte]ink.Style{'+': ink.Green, '-': ink.Red, '@': ink.Cyan}[line[0]]
 		}
-		text.WriteString(indent + p.In(ink, strings.TrimSuffix(line, "\n")) + "\n")
+		text.WriteString(indent + p.In(style, strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return text.String()
 }
