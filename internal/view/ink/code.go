@@ -15,9 +15,13 @@ const keywords = " abstract and as assert async await break case catch chan clas
 
 const constants = " true false nil null undefined True False None NULL "
 
+// maxString bounds the search for a closing quote, so that a line of opening ones costs no more than its length.
+const maxString = 2000
+
 // Code highlights comments, strings, numbers and keywords, a line at a time. The zero value highlights nothing.
 type Code struct {
 	known, isDiff bool
+	lifetimes     bool     // a name may follow an apostrophe that nothing closes
 	comment       string   // starts one that ends with its line
 	long          []string // pairs of marks around what may span lines
 
@@ -30,8 +34,10 @@ func CodeIn(language string) Code {
 	switch {
 	case is("go golang js javascript jsx mjs ts typescript tsx"):
 		return Code{known: true, comment: "//", long: []string{"/*", "*/", "`", "`"}}
-	case is("c h cc cpp c++ hpp cs csharp java kt kotlin rs rust swift scala dart php zig css scss proto json jsonc"):
+	case is("c h cc cpp c++ hpp cs csharp java kt kotlin swift scala dart php zig css scss proto json jsonc"):
 		return Code{known: true, comment: "//", long: []string{"/*", "*/"}}
+	case is("rs rust"):
+		return Code{known: true, lifetimes: true, comment: "//", long: []string{"/*", "*/"}}
 	case is("py python python3 toml"):
 		return Code{known: true, comment: "#", long: []string{`"""`, `"""`, "'''", "'''"}}
 	case is("sh bash zsh shell fish rb ruby yaml yml make makefile dockerfile perl r elixir nix hcl tf"):
@@ -76,8 +82,10 @@ func (c *Code) token(text string, afterSpace bool) (style Style, n int) {
 		return style, len(text) - len(rest)
 	case afterSpace && strings.HasPrefix(text, c.comment):
 		return Faint, len(text)
+	case c.lifetimes && len(text) > 2 && text[0] == '\'' && isWordByte(text[1]) && text[2] != '\'':
+		return "", 1
 	case text[0] == '"' || text[0] == '\'':
-		for n = 1; n < min(len(text), maxSpan); n++ {
+		for n = 1; n < min(len(text), maxString); n++ {
 			switch text[n] {
 			case '\\':
 				n++
@@ -101,6 +109,10 @@ func (c *Code) token(text string, afterSpace bool) (style Style, n int) {
 		return Blue, n
 	}
 	return "", n
+}
+
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_'
 }
 
 func diffStyle(line string) Style {

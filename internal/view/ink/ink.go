@@ -76,8 +76,11 @@ func Pad(line string, width int) string {
 
 // Wrap breaks text at spaces. The first line starts with lead, and the others are indented to match.
 func Wrap(lead, text string, width int) []string {
+	// ansi.Wrap also breaks at hyphens, as in --flag. A noncharacter stands in for them meanwhile.
+	const hyphen = "\ufdd0"
 	room := max(width-Width(lead), 2)
-	return Hang(lead, split(ansi.Hardwrap(ansi.Wrap(text, room, ""), room, true)))
+	text = strings.ReplaceAll(ansi.Wrap(strings.ReplaceAll(text, "-", hyphen), room, ""), hyphen, "-")
+	return Break(lead, text, width)
 }
 
 // Break is Wrap for code, whose every space counts.

@@ -1,22 +1,58 @@
 package ink
 
 import (
+	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
-// Markdown renders text as it arrives. A line is final once it has ended, so it can go to the
-// scrollback at once; only a table waits for its last row. The zero value is ready to use.
+// A block that outgrows these is ended, so that each line has a bounded cost.
+const maxOpenLines, maxOpenRows, maxOpenBytes = 100, 500, 64 << 10
+
+// Markdown renders text as it arrives. A block is final once the next has begun, and a line of
+// fenced code as soon as it has ended. The zero value is ready to use.
 type Markdown struct {
+	parser  parser.Parser
 	partial []byte // the line that has not ended
-	fence   string // that opened the block of code, while in one
-	code    Code
-	table   []string
-	// begun says that there has been output, and gap that an empty line is owed before more.
-	begun, gap bool
+	// source holds the lines of the outermost block or list item that is open, less its fenced code.
+	// It is parsed anew with each line. The leaves that start before shown have been rendered.
+	source []byte
+	shown  int
+	code   Code // of the latest fence
+	// begun says that there has been output, and spaced that an empty line came before source.
+	begun, spaced bool
 }
 
-// Write returns the lines that text completes. Those of code are not wrapped, so that they can be copied.
+// newParser leaves out what would hide or change a model's words: HTML, as in List<T>; definitions
+// of links; headings made by a rule under a line; and striking out with one tilde, as in ~/src.
+func newParser() parser.Parser {
+	twoTildes := func(block text.Reader, _ int, p parser.DelimiterProcessor, c parser.Context) ast.Node {
+		return parser.ParseDelimiter(block, 2, p, c)
+	}
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(inOrder(parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
+			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
+		parser.WithInlineParsers(inOrder(parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser())...),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(extension.WithParseDelimiterFunc(twoTildes))),
+	)
+}
+
+func inOrder[T any](parsers ...T) (ranked []util.PrioritizedValue[T]) {
+	for i, p := range parsers {
+		ranked = append(ranked, util.Prioritized(p, i))
+	}
+	return ranked
+}
+
+// Write returns the lines that text makes final. Those of code are not wrapped, so that they can be copied.
 func (m *Markdown) Write(text string, width int) (lines []string) {
 	for {
 		line, rest, ended := strings.Cut(text, "\n")
@@ -33,141 +69,84 @@ func (m *Markdown) End(width int) (lines []string) {
 	if len(m.partial) > 0 {
 		lines = m.Write("\n", width)
 	}
-	lines = append(lines, m.endTable(width)...)
-	*m = Markdown{}
+	if m.shown < len(m.source) {
+		lines = append(lines, m.show(m.leaves(width), len(m.source), width)...)
+	}
+	*m = Markdown{parser: m.parser}
 	return lines
 }
 
-// Pending returns what End would, or the last screenful or so of that, and changes nothing.
+// Pending returns what End would, less the start of a very long line, and changes nothing.
 func (m Markdown) Pending(width int) []string {
-	const mostBytes, mostRows = 8 << 10, 100
+	const mostBytes = 8 << 10
 	m.partial = slices.Clone(m.partial[max(len(m.partial)-mostBytes, 0):])
-	m.table = slices.Clone(m.table[max(len(m.table)-mostRows, 0):])
+	m.source = slices.Clone(m.source)
 	return m.End(width)
 }
 
-func (m *Markdown) line(line string, width int) []string {
-	text := strings.TrimSpace(line)
-	switch {
-	case m.fence != "" && strings.HasPrefix(text, m.fence) && strings.Trim(text, m.fence[:1]) == "":
-		m.fence = ""
-		return nil
-	case m.fence != "":
-		return m.emit("  " + m.code.Line(line))
-	case strings.HasPrefix(text, "|"):
-		m.table = append(m.table, text)
+func (m *Markdown) line(line string, width int) (lines []string) {
+	start := len(m.source)
+	m.source = append(append(m.source, line...), '\n')
+	leaves := m.leaves(width)
+	if len(leaves) == 0 {
+		m.forget(len(m.source))
 		return nil
 	}
-	lines := m.endTable(width)
-	switch fence := fenceOf(text); {
-	case text == "":
-		m.gap = m.begun
-	case fence != "":
-		language, _, _ := strings.Cut(strings.TrimSpace(text[len(fence):]), " ")
-		m.fence, m.code = fence, CodeIn(language)
-	default:
-		lines = append(lines, m.emit(block(line, width)...)...)
+	last, most := leaves[len(leaves)-1], maxOpenLines
+	final := last.start
+	switch n := last.Node.(type) {
+	case *ast.CodeBlock:
+		if n.CodeBlockKind != ast.CodeBlockKindFenced {
+			break
+		}
+		if code := n.Value.Str(m.source); code != "" {
+			m.source = m.source[:start] // it has no bearing on the lines to come
+			return []string{last.margin + codeIndent + m.code.Line(strings.TrimSuffix(code, "\n"))}
+		}
+		if last.start == start {
+			lines = m.show(leaves, len(m.source), width)
+			m.forget(last.root)
+			return lines
+		}
+		final = len(m.source)
+	case *gfm.Table:
+		most = maxOpenRows
 	}
+	if start-last.root > maxOpenBytes || bytes.Count(m.source[last.root:], []byte("\n")) > most {
+		final, last.root = len(m.source), len(m.source)
+	}
+	lines = m.show(leaves, final, width)
+	m.forget(last.root)
 	return lines
 }
 
-func (m *Markdown) emit(lines ...string) []string {
-	if m.gap {
-		lines = slices.Insert(lines, 0, "")
+// show renders the leaves that start before end, and have not been yet.
+func (m *Markdown) show(leaves []leaf, end, width int) (lines []string) {
+	for _, l := range leaves {
+		if l.start < m.shown || l.start >= end {
+			continue
+		}
+		if m.begun && m.followsGap(l.start) {
+			lines = append(lines, strings.TrimRight(l.gap, " "))
+		}
+		lines = append(lines, m.render(l, width)...)
+		m.begun = m.begun || len(lines) > 0
 	}
-	m.begun, m.gap = true, false
+	m.shown = max(m.shown, end)
 	return lines
 }
 
-func fenceOf(text string) string {
-	for _, mark := range []string{"`", "~"} {
-		if info := strings.TrimLeft(text, mark); len(text)-len(info) >= 3 && !strings.Contains(info, mark) {
-			return text[:len(text)-len(info)]
-		}
+// followsGap reports whether the line before the one at start is empty, but for the marks of quotes.
+func (m *Markdown) followsGap(start int) bool {
+	if start == 0 {
+		return m.spaced
 	}
-	return ""
+	return len(bytes.Trim(m.source[m.lineStart(start-1):start], "> \n")) == 0
 }
 
-// block renders a line that is neither code nor part of a table.
-func block(line string, width int) []string {
-	text := strings.TrimSpace(line)
-	indent := strings.Repeat(" ", min(len(line)-len(strings.TrimLeft(line, " ")), max(width/2, 0)))
-	mark, rest, _ := strings.Cut(text, " ")
-	number := strings.TrimRight(mark, ".)")
-	switch {
-	case text == "":
-		return []string{""}
-	case len(text) >= 3 && strings.ContainsAny(text[:1], "-*_") && strings.Trim(text, text[:1]+" ") == "":
-		return []string{Faint.On(strings.Repeat("─", min(max(width, 0), 40)))}
-	case len(mark) <= 6 && strings.Trim(mark, "#") == "":
-		style := Bold
-		if len(mark) <= 2 {
-			style += Cyan
-		}
-		return Wrap("", style.On(inline(rest)), width)
-	case text[0] == '>' && width > 10:
-		return Margin(indent+Faint.On("│ "), block(strings.TrimPrefix(text[1:], " "), width-len(indent)-2))
-	case mark == "-" || mark == "*" || mark == "+":
-		return Wrap(indent+Faint.On("• "), inline(rest), width)
-	case number != "" && len(number) == len(mark)-1 && len(number) < 5 && strings.Trim(number, "0123456789") == "":
-		return Wrap(indent+Faint.On(mark+" "), inline(rest), width)
-	}
-	return Wrap(indent, inline(text), width)
-}
+func (m *Markdown) lineStart(at int) int { return bytes.LastIndexByte(m.source[:at], '\n') + 1 }
 
-// endTable lays out the rows so far. The widest columns give way, and their cells wrap.
-func (m *Markdown) endTable(width int) []string {
-	const gutter, narrowest = 2, 4
-	if len(m.table) == 0 {
-		return nil
-	}
-	var rows [][]string
-	var widths []int
-	for _, text := range m.table {
-		var cells []string // none for the rule under the headings
-		if strings.Trim(text, "|:- ") != "" || !strings.Contains(text, "-") {
-			cells = strings.Split(strings.TrimSuffix(strings.ReplaceAll(text[1:], `\|`, "\x00"), "|"), "|")
-		}
-		for i, cell := range cells {
-			if cells[i] = inline(strings.ReplaceAll(strings.TrimSpace(cell), "\x00", "|")); i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = min(max(widths[i], Width(cells[i])), width)
-		}
-		rows = append(rows, cells)
-	}
-	total := -gutter
-	for _, w := range widths {
-		total += w + gutter
-	}
-	for ; total > max(width, 0) && slices.Max(widths) > narrowest; total-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
-	}
-	var lines []string
-	for i, cells := range rows {
-		switch {
-		case cells == nil:
-			lines = append(lines, Faint.On(strings.Repeat("─", max(total, 1))))
-		case i == 0 && len(rows) > 1 && rows[1] == nil:
-			lines = append(lines, tableRow(cells, widths, Bold)...)
-		default:
-			lines = append(lines, tableRow(cells, widths, "")...)
-		}
-	}
-	m.table = nil
-	return m.emit(lines...)
-}
-
-func tableRow(cells []string, widths []int, style Style) (lines []string) {
-	column := 0
-	for i, cell := range cells {
-		for n, part := range Wrap("", style.On(cell), widths[i]) {
-			if n == len(lines) {
-				lines = append(lines, "")
-			}
-			lines[n] = Pad(lines[n], column) + part
-		}
-		column += widths[i] + 2
-	}
-	return lines
+func (m *Markdown) forget(n int) {
+	m.spaced = m.followsGap(n)
+	m.source, m.shown = m.source[n:], max(m.shown-n, 0)
 }
