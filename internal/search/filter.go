@@ -79,7 +79,7 @@ type filterMaker struct {
 
 func (m *filterMaker) reset(source io.Reader, size int64) {
 	words := min(1<<bits.Len64(uint64(size)/64), maxFilterWords)
-	*m = filterMaker{source: source, words: slices.Grow(m.words[:0], words)[:words], tail: m.tail[:0]}
+	*m = filterMaker{source: source, words: slices.Grow(m.words[:0], maxFilterWords)[:words], tail: m.tail[:0]}
 	clear(m.words)
 }
 
@@ -100,14 +100,14 @@ func (m *filterMaker) Read(p []byte) (int, error) {
 
 // add returns the offset of the first gram that text does not hold whole.
 func (m *filterMaker) add(text []byte) (next int) {
-	words, seen := m.words, m.seen
-	mask := uint32(len(words) - 1)
+	words, seen := (*[maxFilterWords]uint64)(m.words[:maxFilterWords]), m.seen // an array needs no checks of bounds
+	mask := uint32(len(m.words) - 1)
 	set := func(gram uint64) {
 		hash := gramHash(uint32(gram))
-		words[hash/64&mask] |= 1 << (hash % 64)
+		words[hash/64&mask%maxFilterWords] |= 1 << (hash % 64)
 	}
 	for ; next+8 <= len(text); next += 3 * gramStep {
-		eight := binary.LittleEndian.Uint64(text[next:])
+		eight := binary.LittleEndian.Uint64(text[next : next+8])
 		seen |= eight
 		set(eight)
 		set(eight >> 16)

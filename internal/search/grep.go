@@ -88,7 +88,7 @@ type batch struct {
 	results chan []Result
 }
 
-const batchSize = 16
+const batchSize = 64
 
 // Grep searches the regular text files among entries, in parallel. It yields, in
 // the order of entries, those with a match or an error. It ends early once ctx is done.
@@ -97,7 +97,7 @@ func Grep(ctx context.Context, entries iter.Seq[Entry], q Query) iter.Seq[Result
 		ctx, cancel := context.WithCancel(ctx)
 		workers := runtime.GOMAXPROCS(0)
 		// The window bounds how far the workers run ahead of the caller.
-		todo, window := make(chan batch, 16*workers), make(chan batch, 16*workers)
+		todo, window := make(chan batch, 4*workers), make(chan batch, 4*workers)
 		var running sync.WaitGroup
 		running.Go(func() {
 			for b := range batches(entries) {

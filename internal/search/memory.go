@@ -11,11 +11,16 @@ import (
 	"cadre/internal/fsutil"
 )
 
-// maxRemembered bounds a Memory, in bytes. What does not fit is read each time.
-const maxRemembered = 128 << 20
+// Bounds on a Memory, in bytes. A filter takes about a fifteenth of its file, and doubles the time to read that.
+const (
+	// Past maxEager, a file gets its filter only when it is searched again, so that one search of a huge tree stays cheap.
+	maxEager = 16 << 20
+	// Past maxRemembered, what is new is read each time.
+	maxRemembered = 128 << 20
+)
 
 // A Memory makes later searches of the same files cheap. It keeps each folder's names, and a filter
-// for each file that has been searched twice. Neither is used without a look at the stamp on disk, so
+// for each file that has been searched. Neither is used without a look at the stamp on disk, so
 // no result is stale. Ignore rules and permissions are never remembered.
 //
 // The zero value is ready to use, from any goroutine. A nil one remembers nothing.
@@ -90,13 +95,16 @@ func sizeOf(items []*item) (bytes int64) {
 }
 
 // recall reports whether the file at path cannot match as it is now. If it has to be read, and is
-// worth a filter, recall also returns what to make that with. One search alone never pays for filters.
+// worth a filter, recall also returns what to make that with.
 func (it *item) recall(path string, p *Pattern) (cannotMatch bool, stamp fsutil.Stamp, size int64) {
-	if it == nil || it.memory == nil || p.probes == nil || !it.searched.Swap(true) {
+	if it == nil || it.memory == nil || p.probes == nil {
 		return false, stamp, 0
 	}
-	known := it.filter.Load()
-	if known != nil && known.admits(p.probes) || known == nil && it.memory.size.Load() > maxRemembered {
+	known, room := it.filter.Load(), int64(maxRemembered)
+	if known == nil && !it.searched.Swap(true) {
+		room = maxEager
+	}
+	if known != nil && known.admits(p.probes) || known == nil && it.memory.size.Load() > room {
 		return false, stamp, 0
 	}
 	if stamp, size = fsutil.StampOf(path); known != nil && stamp == known.stamp {

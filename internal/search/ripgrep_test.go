@@ -86,20 +86,17 @@ func BenchmarkGoTree(b *testing.B) {
 		}
 	})
 	memory := new(Memory)
-	b.Run("second", func(b *testing.B) {
+	b.Run("first", func(b *testing.B) {
 		for b.Loop() {
-			b.StopTimer()
 			memory = new(Memory)
-			grepTree(b, memory, root, "no such text")
-			b.StartTimer()
 			grepTree(b, memory, root, "no such text")
 		}
 		b.ReportMetric(float64(memory.size.Load())/(1<<20), "remembered-MB")
 	})
 	for _, pattern := range goTreePatterns() {
-		b.Run(pattern+"/cadre", func(b *testing.B) {
+		b.Run(pattern+"/unremembered", func(b *testing.B) {
 			for b.Loop() {
-				grepTree(b, new(Memory), root, pattern)
+				grepTree(b, nil, root, pattern)
 			}
 		})
 		b.Run(pattern+"/remembered", func(b *testing.B) {
