@@ -21,6 +21,7 @@ const (
 // It is read directly, since starting git would cost more than most searches do.
 type repository struct {
 	excludeFiles []string // in rising rank
+	attributes   []string
 	ignoreCase   bool
 	index        string
 	hashSize     int
@@ -39,7 +40,7 @@ func openRepository(dir string) *repository {
 	common := fsutil.Abs(gitDir, strings.TrimSpace(readLinked(fsutil.Abs(gitDir, "commondir"), maxConfigFile)))
 	userDir := fsutil.Abs(dir, cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config")+"/git")
 
-	c := gitConfig{gitDir: filepath.ToSlash(filepath.Clean(gitDir)), excludesFile: userDir + "/ignore"}
+	c := gitConfig{gitDir: filepath.ToSlash(filepath.Clean(gitDir)), excludesFile: userDir + "/ignore", attributesFile: userDir + "/attributes"}
 	if !isTrue(os.Getenv("GIT_CONFIG_NOSYSTEM")) {
 		c.read(cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"))
 	}
@@ -62,8 +63,17 @@ func openRepository(dir string) *repository {
 			return indexNames(readLinkedBytes(gitDir+"/index", maxIndexFile), hashSize)
 		}),
 		excludeFiles: []string{fsutil.Abs(dir, c.excludesFile), common + "/info/exclude"},
+		attributes:   []string{"/etc/gitattributes", fsutil.Abs(dir, c.attributesFile), common + "/info/attributes"},
 		ignoreCase:   c.ignoreCase,
 	}
+}
+
+// AttributeFiles returns the files outside the work tree at dir that may give its paths attributes.
+func AttributeFiles(dir string) []string {
+	if repo := openRepository(dir); repo != nil {
+		return repo.attributes
+	}
+	return nil
 }
 
 // tracks reports whether the index holds path, or a file below it.
@@ -81,6 +91,7 @@ type gitConfig struct {
 	gitDir             string
 	includes           int
 	excludesFile       string
+	attributesFile     string
 	ignoreCase, sha256 bool
 }
 
@@ -96,6 +107,8 @@ func (c *gitConfig) read(path string) {
 		switch name := strings.ToLower(section + "." + strings.TrimSpace(key)); {
 		case name == "core.excludesfile":
 			c.excludesFile = value
+		case name == "core.attributesfile":
+			c.attributesFile = value
 		case name == "core.ignorecase":
 			c.ignoreCase = !hasValue || isTrue(value)
 		case name == "extensions.objectformat":
