@@ -21,7 +21,8 @@ import (
 )
 
 func (app *App) newHub() *mcp.Hub {
-	return mcp.NewHub(mcp.Options{Folder: filepath.Join(app.Paths.CadreHome, "mcp"), Project: app.Paths.Project, Getenv: os.Getenv})
+	return mcp.NewHub(mcp.Options{Folder: filepath.Join(app.Paths.CadreHome, "mcp"), Project: app.Paths.Project, Getenv: os.Getenv,
+		Version: func() string { return ThisBuild().Version }})
 }
 
 // serversOf returns the MCP servers that can be used: of each name, the first among an agent's own, the config's and the plugins'.
@@ -92,6 +93,9 @@ func (app *App) serverCommands(library *catalog.Library) (commands []Command) {
 // expandServerPrompt replaces a prompt that is /mcp__SERVER__PROMPT with what that server makes of it.
 func (c *Conversation) expandServerPrompt(ctx context.Context, library *catalog.Library, prompt *event.Prompt) error {
 	if !strings.HasPrefix(prompt.Text, "/mcp__") {
+		return nil
+	} else if c.plays() {
+		prompt.Typed, prompt.Text = prompt.Text, c.trial.Playback.Command
 		return nil
 	}
 	name := strings.Fields(prompt.Text)[0][1:]

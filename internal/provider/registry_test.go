@@ -181,12 +181,12 @@ func TestHeadersAndProxy(t *testing.T) {
 		sent := make(chan *http.Request, 1)
 		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			sent <- r
-			http.Error(w, "I do not know "+r.Header.Get("X-Gate"), http.StatusForbidden)
+			http.Error(w, "I do not know "+r.Header.Get("X-Gate")+" or "+r.Header.Get("X-Token"), http.StatusForbidden)
 		}))
 		defer proxy.Close()
 		c, vars := newTalk(t, api), env{"PROXY": strings.Replace(proxy.URL, "//", "//me:pw@", 1)}
 		options := provider.Options{Getenv: vars.get, Providers: settings{"p": {
-			API: api, BaseURL: c.server.URL, Proxy: "${PROXY}", Headers: map[string]string{"X-Gate": "Pass ${GATE}", "User-Agent": "mine"},
+			API: api, BaseURL: c.server.URL, Proxy: "${PROXY}", Headers: map[string]string{"X-Gate": "Pass ${GATE}", "X-Token": "written-out-in-full", "User-Agent": "mine"},
 		}}}
 		_, _, err := provider.NewRegistry(options).Resolve("p/m", nil)
 		holds(t, err.Error(), "set GATE")
@@ -196,7 +196,7 @@ func TestHeadersAndProxy(t *testing.T) {
 		holds(t, strings.Join(r.KeyVariables(), " "), " GATE ", " PROXY ")
 		c.Model, _, _ = r.Resolve("p/m", nil)
 		_, err = c.try()
-		fails(t, err, llm.Permanent, "I do not know Pass [key]")
+		fails(t, err, llm.Permanent, "I do not know Pass [key] or [key]")
 		got := <-sent
 		equal(t, [...]string{"http://" + got.URL.Host, got.Header.Get("X-Gate"), got.UserAgent(), got.Header.Get("Proxy-Authorization")},
 			[...]string{c.server.URL, "Pass open-sesame", "mine", "Basic bWU6cHc="})

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"cadre/internal/plain"
 	"cadre/internal/provider/wire"
 )
 
@@ -131,6 +132,7 @@ func (p *provider) customise(getenv func(string) string) string {
 	s.Header = http.Header{}
 	for name, value := range p.settings.Headers {
 		s.Header.Set(name, os.Expand(value, getenv))
+		s.Secrets = append(s.Secrets, plain.Credentials(name, value)...)
 	}
 	if p.settings.Proxy != "" {
 		proxy, err := url.Parse(os.Expand(p.settings.Proxy, getenv))

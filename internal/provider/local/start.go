@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"cadre/internal/llm"
@@ -27,7 +26,7 @@ type launched struct {
 	provider llm.Provider
 	window   int
 
-	log  tail
+	log  sandbox.Tail
 	done chan struct{}
 	exit sandbox.Exit // once done
 }
@@ -43,7 +42,7 @@ func (s *launched) ended() bool {
 
 // start returns a server that is ready, or leaves none running.
 func (m *launchedModel) start(ctx context.Context, runner *sandbox.Runner, progress func(string)) (*launched, error) {
-	s := &launched{done: make(chan struct{})}
+	s := &launched{log: sandbox.Tail{Keep: 8 << 10}, done: make(chan struct{})}
 	command, err := m.prepare(s, runner)
 	if err != nil {
 		return nil, err
@@ -107,19 +106,19 @@ func (m *launchedModel) await(ctx context.Context, s *launched, download *downlo
 	for {
 		props, err := s.service.Query(ctx, prompt(s.service), "/props", nil, "default_generation_settings")
 		if s.ended() {
-			return fmt.Errorf("llama-server ended (%s): %s", s.exit, s.log.complaint())
+			return fmt.Errorf("llama-server ended (%s): %s", s.exit, s.complaint())
 		} else if s.window = windowIn(props); err == nil || ctx.Err() != nil {
 			return err
 		}
 		now := time.Now()
 		fetched, report := download.look(ctx)
-		if sum := fetched + s.log.written(); sum != activity {
-			activity, active = sum, now
+		if _, logged := s.log.Last(); fetched+logged != activity {
+			activity, active = fetched+logged, now
 		}
 		switch {
 		case now.Sub(active) > s.service.Patience():
 			return fmt.Errorf("llama-server made no progress for %s: %s; if it needs longer, raise providers.local.idle_timeout in config.yaml",
-				s.service.Patience(), s.log.complaint())
+				s.service.Patience(), s.complaint())
 		case report != "":
 			progress(report)
 			told = now
@@ -131,34 +130,11 @@ func (m *launchedModel) await(ctx context.Context, s *launched, download *downlo
 	}
 }
 
-// A tail keeps the end of a server's output.
-type tail struct {
-	mu    sync.Mutex
-	text  []byte
-	total int64
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 8 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text, t.total = append(t.text, p...), t.total+int64(len(p))
-	t.text = t.text[max(len(t.text)-kept, 0):]
-	return len(p), nil
-}
-
-func (t *tail) written() int64 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.total
-}
-
 // complaint returns the first line that tells of an error, since the later ones only follow from it, or else the last line.
-func (t *tail) complaint() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (s *launched) complaint() string {
+	log, _ := s.log.Last()
 	last := "it said nothing"
-	for line := range strings.Lines(strings.TrimSpace(string(t.text))) {
+	for line := range strings.Lines(strings.TrimSpace(log)) {
 		if _, message, isError := strings.Cut(line, " E "); isError {
 			last = message
 			break

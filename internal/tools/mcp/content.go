@@ -6,14 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
-	"unicode"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"cadre/internal/plain"
-	"cadre/internal/policy"
 	"cadre/internal/tool"
 	"cadre/internal/tools/files"
 )
@@ -25,19 +25,37 @@ const (
 
 func (s *Server) outputOf(result *sdk.CallToolResult) tool.Output {
 	content := result.Content
-	// Servers should repeat structured content as text, and a model needs it once.
-	if result.StructuredContent != nil && !slices.ContainsFunc(content, isJSON) {
-		encoded, _ := json.Marshal(result.StructuredContent) // it came from JSON
-		content = append(content, &sdk.TextContent{Text: string(encoded)})
+	if result.StructuredContent != nil {
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(result.StructuredContent) // it came from JSON
+		if structured := strings.TrimSpace(encoded.String()); !repeats(content, structured) {
+			content = append(content, &sdk.TextContent{Text: structured})
+		}
 	}
 	output := s.render(content)
 	output.Failed = result.IsError
 	return output
 }
 
-func isJSON(content sdk.Content) bool {
-	text, ok := content.(*sdk.TextContent)
-	return ok && json.Valid([]byte(text.Text))
+// repeats reports whether content has all that the structured result does, which a model needs once.
+// Servers give that again as JSON, or make it by wrapping their text, or a list of their texts, in one field.
+func repeats(content []sdk.Content, structured string) bool {
+	var texts, values []any
+	for _, item := range content {
+		if c, ok := item.(*sdk.TextContent); ok {
+			if texts = append(texts, c.Text); gjson.Valid(c.Text) {
+				values = append(values, gjson.Parse(c.Text).Value())
+			}
+		}
+	}
+	said := slices.Concat(texts, values, []any{texts, values})
+	isSaid := func(value any) bool {
+		return slices.ContainsFunc(said, func(other any) bool { return reflect.DeepEqual(value, other) })
+	}
+	fields := gjson.Get(structured, "@values").Array()
+	return isSaid(gjson.Parse(structured).Value()) || len(fields) == 1 && isSaid(fields[0].Value())
 }
 
 // render turns content into what a model can take. Text past the bound goes to a file.
@@ -72,7 +90,7 @@ func (s *Server) render(content []sdk.Content) (output tool.Output) {
 			}
 		}
 	}
-	whole := cmp.Or(strings.Join(parts, "\n"), "[no content]")
+	whole := cmp.Or(s.conceal(strings.Join(parts, "\n")), "[no content]")
 	if output.Text = plain.Clip(whole, maxTextBytes); len(whole) > maxTextBytes {
 		output.Text += "\n[Ask for less" + s.spill(whole) + ".]"
 	}
@@ -136,69 +154,4 @@ func listResources(ctx context.Context, session *sdk.ClientSession) (links []sdk
 		links = append(links, &sdk.ResourceLink{URI: r.URI, Name: r.Name, Description: r.Description})
 	}
 	return links, nil
-}
-
-// A Prompt is one of a server's prompts, which the user runs as a slash command.
-type Prompt struct {
-	Command, Description string
-	// Usage names the arguments.
-	Usage string
-
-	server *Server
-	listed *sdk.Prompt
-}
-
-// Prompts returns those of the latest listing. It does no I/O.
-func (s *Server) Prompts() (prompts []Prompt) {
-	for _, p := range s.latest().Prompts {
-		var usage []string
-		for _, arg := range p.Arguments {
-			if arg != nil && arg.Required {
-				usage = append(usage, "<"+arg.Name+">")
-			} else if arg != nil {
-				usage = append(usage, "["+arg.Name+"]")
-			}
-		}
-		prompts = append(prompts, Prompt{policy.LegalName(policy.MCPName(s.Name, p.Name)), plain.Line(p.Description, 200), strings.Join(usage, " "), s, p})
-	}
-	return prompts
-}
-
-// Get asks a server that has been started for the prompt. Each argument takes a word of text, or words in double quotes, and the last takes the rest.
-func (p Prompt) Get(ctx context.Context, text string) (tool.Output, error) {
-	params := &sdk.GetPromptParams{Name: p.listed.Name, Arguments: map[string]string{}}
-	for i, arg := range p.listed.Arguments {
-		value := strings.TrimSpace(text)
-		if quoted, rest, closed := strings.Cut(strings.TrimPrefix(value, `"`), `"`); closed && value[0] == '"' && (rest == "" || i < len(p.listed.Arguments)-1) {
-			value, text = quoted, rest
-		} else if end := strings.IndexFunc(value, unicode.IsSpace); end >= 0 && i < len(p.listed.Arguments)-1 {
-			value, text = value[:end], value[end:]
-		} else {
-			text = ""
-		}
-		switch {
-		case arg == nil:
-		case value != "":
-			params.Arguments[arg.Name] = value
-		case arg.Required:
-			return tool.Output{}, fmt.Errorf("%s is missing; write /%s %s", arg.Name, p.Command, p.Usage)
-		}
-	}
-	var content []sdk.Content
-	err := p.server.do(ctx, func(ctx context.Context, session *sdk.ClientSession) error {
-		result, err := session.GetPrompt(ctx, params)
-		if err == nil {
-			for _, message := range result.Messages {
-				if message != nil {
-					content = append(content, message.Content)
-				}
-			}
-		}
-		return err
-	})
-	output := p.server.render(content)
-	if rest := strings.TrimSpace(text); rest != "" {
-		output.Text += "\n\n" + rest
-	}
-	return output, err
 }

@@ -33,6 +33,8 @@ type Options struct {
 	// Folder keeps logins and listings.
 	Folder, Project string
 	Getenv          func(string) string
+	// Version is asked only when a server is reached.
+	Version func() string
 }
 
 // A Site is where commands run.
@@ -69,6 +71,7 @@ type Server struct {
 	agent.MCPServer
 	hub  *Hub
 	file string // of its listing
+	keys func() []string
 
 	mu       sync.Mutex
 	site     Site
@@ -95,7 +98,7 @@ func (h *Hub) Server(entry agent.MCPServer) *Server {
 	key := digest([]any{same, h.Project})
 	s, _ := h.servers.LoadOrStore(key, sync.OnceValue(func() *Server {
 		s := &Server{MCPServer: entry, hub: h, file: filepath.Join(h.Folder, "listing-"+key+".json")}
-		s.known = loadListing(s.file)
+		s.known, s.keys = loadListing(s.file), sync.OnceValue(s.credentials)
 		return s
 	}))
 	return s.(func() *Server)()
@@ -128,7 +131,8 @@ func (s *Server) reconnect() {
 	l.life, l.end = context.WithCancelCause(s.hub.life)
 	s.link = l
 	s.hub.running.Go(func() {
-		slow := time.AfterFunc(connectTime, func() { l.end(fmt.Errorf("it gave no answer within %s", connectTime)) })
+		limit := max(connectTime, s.CallTimeout)
+		slow := time.AfterFunc(limit, func() { l.end(noAnswer(limit)) })
 		session, err := s.connect(l, nil)
 		if err == nil {
 			err = s.learn(l.life, session)
@@ -239,6 +243,12 @@ func (s *Server) Status(ctx context.Context) Status {
 	return status
 }
 
+func (s *Server) isIdle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.link == nil
+}
+
 // latest does no I/O, and is never nil.
 func (s *Server) latest() *listing {
 	s.mu.Lock()
@@ -279,10 +289,14 @@ func (s *Server) settle() (*listing, []string) {
 	return s.shown, s.dropped(s.shown)
 }
 
+func noAnswer(limit time.Duration) error {
+	return fmt.Errorf("it gave no answer within %s; if it needs longer, raise call_timeout in its entry", limit)
+}
+
 // do makes a request, within the server's time for one. It connects again first if need be.
 func (s *Server) do(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
 	limit := cmp.Or(s.CallTimeout, defaultCallTime)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it gave no answer within %s; call_timeout in its entry sets that time", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, noAnswer(limit))
 	defer cancel()
 	err := s.try(ctx, request)
 	if errors.Is(err, sdk.ErrSessionMissing) { // the server has forgotten us, and so did nothing

@@ -139,7 +139,7 @@ func union(a, b []string) []string {
 
 // Logout forgets the server's tokens, and reports whether there were any.
 func (s *Server) Logout() (bool, error) {
-	entry, _, _ := s.expanded() // only the url counts
+	entry, _ := s.expanded() // only the url counts
 	err := os.Remove(string(s.hub.loginFor(entry.URL)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -149,7 +149,7 @@ func (s *Server) Logout() (bool, error) {
 
 // Login takes the user through the server's OAuth flow, and stores the tokens. visit gets the address that the user must open.
 func (s *Server) Login(ctx context.Context, visit func(address string)) error {
-	entry, _, err := s.expanded()
+	entry, err := s.expanded()
 	if err != nil {
 		return s.explain(err)
 	}

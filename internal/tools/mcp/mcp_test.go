@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,7 +30,7 @@ import (
 )
 
 // TestMain also makes the test binary a server that answers at once. A "modern" one has no initialize,
-// and a "deaf" one stops reading after it has listed its tools.
+// a "deaf" one stops reading after it has listed its tools, and a "chatty" one logs and answers everything.
 func TestMain(m *testing.M) {
 	if len(os.Args) != 3 || os.Args[1] != "serve" {
 		_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
@@ -46,6 +48,10 @@ func TestMain(m *testing.M) {
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		id, method := gjson.Get(lines.Text(), "id"), gjson.Get(lines.Text(), "method").Str
+		if os.Args[2] == "chatty" {
+			fmt.Printf("got %s\n", lines.Text())
+			fmt.Println(`{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"no such method"}}`)
+		}
 		if id.Exists() {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", id.Raw, answers[method])
 		}
@@ -60,12 +66,17 @@ func stdio(kind string) agent.MCPServer {
 	return agent.MCPServer{Name: "s", Command: self, Args: []string{"serve", kind}}
 }
 
-// connect returns a function that calls the first tool of a server.
-func connect(t testing.TB, entry agent.MCPServer) func(ctx context.Context, args string) string {
-	hub, runner := NewHub(Options{Folder: t.TempDir(), Project: t.TempDir(), Getenv: os.Getenv}), sandbox.NewRunner(nil)
+func start(t testing.TB, entry agent.MCPServer) *Server {
+	hub, runner := NewHub(Options{Folder: t.TempDir(), Project: t.TempDir(), Getenv: os.Getenv, Version: runtime.Version}), sandbox.NewRunner(nil)
 	t.Cleanup(func() { hub.Close(); runner.Close() })
 	s := hub.Server(entry)
 	s.Start(Site{runner, hub.Project})
+	return s
+}
+
+// connect returns a function that calls the first tool of a server.
+func connect(t testing.TB, entry agent.MCPServer) func(ctx context.Context, args string) string {
+	s := start(t, entry)
 	if status := s.Status(t.Context()); len(status.Tools) == 0 {
 		t.Fatalf("%+v", status)
 	}
@@ -84,8 +95,8 @@ func connect(t testing.TB, entry agent.MCPServer) func(ctx context.Context, args
 	}
 }
 
-func TestEitherEraAnswersManyAtOnce(t *testing.T) {
-	for _, kind := range []string{"plain", "modern"} {
+func TestEachKindOfServerAnswersManyAtOnce(t *testing.T) {
+	for _, kind := range []string{"plain", "modern", "chatty"} {
 		call := connect(t, stdio(kind))
 		var calls sync.WaitGroup
 		for range 64 {
@@ -125,6 +136,86 @@ func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
 	restart()
 	if got := first + call(t.Context(), "{}"); got != `{"n":1}{"n":2}` {
 		t.Error(got)
+	}
+}
+
+func TestNothingGoesToAnotherServer(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the other server got %v", r.Header) }))
+	t.Cleanup(other.Close)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path != "/mcp":
+			http.NotFound(w, r)
+		case r.Method == http.MethodPost:
+			http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
+		default:
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprintf(w, "event: endpoint\ndata: %s\n\n", other.URL)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		}
+	}))
+	t.Cleanup(server.Close)
+	for want, entry := range map[string]agent.MCPServer{
+		"redirect not followed":                  {URL: server.URL + "/mcp?key=k"},
+		"points to another server, " + other.URL: {URL: server.URL + "/mcp", SSE: true},
+		"check its url":                          {URL: server.URL},
+	} {
+		if got := start(t, entry).Status(t.Context()).Error; !strings.Contains(got, want) {
+			t.Errorf("%+v: %q", entry, got)
+		}
+	}
+}
+
+func TestTheFinderCallsOnlyListedNames(t *testing.T) {
+	s := start(t, stdio("plain"))
+	s.Status(t.Context())
+	for name, want := range map[string]bool{"ping": true, "ping.": false, "pi-ng": false, "*": false} {
+		if _, err := (finder{servers: []*Server{s}}).prepare(tool.Env{}, []byte(`{"tool":"mcp__s__`+name+`"}`)); (err == nil) != want {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
+}
+
+func TestAnEntrysKeysStayOutOfWhatItsServerSays(t *testing.T) {
+	const key = "0123456789abcdef"
+	t.Setenv("ODD", key)
+	says := func(entry agent.MCPServer) string {
+		s := NewHub(Options{Folder: t.TempDir(), Getenv: os.Getenv}).Server(entry)
+		return s.render([]sdk.Content{&sdk.TextContent{Text: key}}).Text + " " + s.explain(errors.New(key)).Error()
+	}
+	for _, entry := range []agent.MCPServer{
+		{Headers: map[string]string{"Authorization": "Bearer " + key}}, {Headers: map[string]string{"X-Key": "{env:ODD}"}},
+		{Env: map[string]string{"A_TOKEN": "${ODD}"}}, {Env: map[string]string{"DB": "postgres://me:" + key + "@h/db"}},
+		{URL: "http://h.test/?apiKey=" + key}, {OAuth: agent.OAuthClient{Secret: key}},
+		{Args: []string{"--api-key", key}}, {Args: []string{"--token=" + key}}, {Args: []string{"--header", "Authorization: Bearer " + key}},
+	} {
+		if got := says(entry); strings.Contains(got, key) {
+			t.Errorf("%+v: %s", entry, got)
+		}
+	}
+	if got := says(agent.MCPServer{Args: []string{"auth", key}, Env: map[string]string{"PROJECT_KEY": key}}); strings.Count(got, key) != 2 {
+		t.Errorf("what is no key is hidden: %s", got)
+	}
+}
+
+func TestStructuredContentIsGivenOnce(t *testing.T) {
+	s := NewHub(Options{Folder: t.TempDir()}).Server(agent.MCPServer{})
+	for _, c := range []struct{ texts, structured, want string }{
+		{`{"b": 1, "a": 2}`, `{"a":2,"b":1}`, `{"b": 1, "a": 2}`},
+		{`words`, `{"result":"words"}`, `words`},
+		{`[1]`, `{"result":"[1]"}`, `[1]`},
+		{`{"a":1}|{"a":2}`, `{"result":[{"a":1},{"a":2}]}`, `{"a":1}|{"a":2}`},
+		{`2`, `{"count":2,"items":["<a>","b"]}`, `2|{"count":2,"items":["<a>","b"]}`},
+		{`{"ok":true}`, `{"rows":[1]}`, `{"ok":true}|{"rows":[1]}`},
+	} {
+		result := &sdk.CallToolResult{StructuredContent: json.RawMessage(c.structured)}
+		for text := range strings.SplitSeq(c.texts, "|") {
+			result.Content = append(result.Content, &sdk.TextContent{Text: text})
+		}
+		if got := strings.ReplaceAll(s.outputOf(result).Text, "\n", "|"); got != c.want {
+			t.Errorf("%+v: %s", c, got)
+		}
 	}
 }
 

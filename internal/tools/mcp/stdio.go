@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func (s *Server) overStdio(entry agent.MCPServer, l *link) (sdk.Transport, error
 	}
 	defer theirInput.Close()
 	output, theirOutput := io.Pipe()
-	log := new(tail)
+	log := &sandbox.Tail{Keep: 1000}
 	command := sandbox.Command{
 		Args: append([]string{entry.Command}, entry.Args...), Dir: filepath.Join(s.site.Tree, entry.Dir),
 		Input: theirInput, Stdout: theirOutput, Stderr: log,
@@ -59,22 +60,13 @@ func (s *Server) overStdio(entry agent.MCPServer, l *link) (sdk.Transport, error
 	})
 	s.hub.running.Go(func() {
 		exit, _ := process.Wait(overdue)
-		l.end(errors.New(strings.TrimSuffix(fmt.Sprintf("it ended (%s): %s", exit, log.text), ": ")))
+		said, _ := log.Last()
+		l.end(errors.New(strings.TrimSuffix(fmt.Sprintf("it ended (%s): %s", exit, said), ": ")))
 		if s.hub.life.Err() == nil { // or else the runner is about to end what it left
 			process.Stop()
 		}
 	})
 	return newPipes(l, input, output), nil
-}
-
-// A tail keeps the end of what a server logs.
-type tail struct{ text []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	const most = 1000
-	t.text = append(t.text, p[max(0, len(p)-most):]...)
-	t.text = t.text[max(0, len(t.text)-most):]
-	return len(p), nil
 }
 
 // pipes is the stdio transport. Unlike the SDK's, it passes over the banners and logs that servers
@@ -90,7 +82,7 @@ func newPipes(l *link, input *os.File, output io.Reader) *pipes {
 	go func() {
 		lines := bufio.NewScanner(output)
 		for lines.Buffer(nil, maxMessageBytes); lines.Scan(); {
-			if !gjson.GetBytes(lines.Bytes(), "jsonrpc").Exists() {
+			if !isMessage(lines.Bytes()) {
 				continue
 			}
 			message, err := jsonrpc.DecodeMessage(slices.Clone(lines.Bytes()))
@@ -105,6 +97,12 @@ func newPipes(l *link, input *os.File, output io.Reader) *pipes {
 		l.end(fmt.Errorf("it sent a message over the limit of %d MB", maxMessageBytes>>20)) // or else the link has ended already
 	}()
 	return p
+}
+
+// isMessage is false for a log that quotes a message, and for an answer to no request, as some servers give a notification.
+func isMessage(line []byte) bool {
+	has := func(field string) bool { return gjson.GetBytes(line, field).Type != gjson.Null }
+	return bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) && has("jsonrpc") && (has("id") || has("method"))
 }
 
 func (p *pipes) Connect(context.Context) (sdk.Connection, error) {
