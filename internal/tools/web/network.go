@@ -91,8 +91,22 @@ func (r request) to(address string) (_ request, err error) {
 	if r.url.Port() != "" {
 		inURL += ":" + r.url.Port()
 	}
+	r.url.RawQuery = escapeQuery(r.url.RawQuery)
 	r.url.Host, r.site = inURL, policy.Site{Host: name, Port: uint16(port)}
 	return r, nil
+}
+
+// escapeQuery escapes the bytes that a request's first line cannot hold. net/url does that only for the path.
+func escapeQuery(query string) string {
+	var escaped []byte
+	for _, c := range []byte(query) {
+		if c == ' ' || c == '"' || c > '~' {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		} else {
+			escaped = append(escaped, c)
+		}
+	}
+	return string(escaped)
 }
 
 // follow makes a request whose host the gate has let through, and follows its redirects.
@@ -121,7 +135,8 @@ func (n Network) follow(ctx context.Context, req request, reach judge) (*respons
 		if req, err = req.to(next.String()); err != nil {
 			return nil, fmt.Errorf("a redirect cannot be followed: %w", err)
 		}
-		if resp.StatusCode < http.StatusTemporaryRedirect && req.method != http.MethodHead {
+		// As in a browser. A DELETE that became a GET would seem to have worked.
+		if resp.StatusCode == http.StatusSeeOther && req.method != http.MethodHead || resp.StatusCode < http.StatusSeeOther && req.method == http.MethodPost {
 			req.method, req.body = http.MethodGet, ""
 		}
 		if req.site != from.site || req.url.Scheme != from.url.Scheme { // any other header may be a credential

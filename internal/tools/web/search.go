@@ -84,6 +84,9 @@ func searchResults(service config.Search, resp *response) (string, error) {
 	if service.Service == config.Brave {
 		answer = answer.Get("web")
 	}
+	if down := answer.Get("unresponsive_engines"); len(down.Array()) > 0 && !answer.Get("results.0").Exists() {
+		return "", fmt.Errorf("%s gave no results, as its engines did not answer: %s; try again later", service.Service, plain.Line(down.Raw, 300))
+	}
 	var text strings.Builder
 	results := answer.Get("results").Array()
 	for i, r := range results[:min(len(results), maxResults)] {

@@ -39,8 +39,10 @@ const (
 type fetchArgs struct {
 	URL    string `json:"url" alias:"uri"`
 	Offset int    `json:"offset,omitempty" alias:"start_index"`
-	// Prompt is what models trained on another tool want from the page. They get all of it.
-	Prompt string `json:"prompt,omitempty" alias:"format" help:"-"`
+	// Models trained on other tools give these. They get all of the page, as Markdown.
+	Prompt  string `json:"prompt,omitempty" help:"-"`
+	Format  string `json:"format,omitempty" help:"-"`
+	Timeout int    `json:"timeout,omitempty" help:"-"`
 }
 
 type requestArgs struct {
@@ -107,11 +109,11 @@ func (p *pager) plan(owner string, req request, address string, offset int, show
 	if req.method != http.MethodGet {
 		plan.Summary = req.method + " " + plan.Summary
 	}
-	key := owner + " " + req.method + " " + req.url.String()
+	key := fmt.Sprintln(owner, req.method, req.url, req.header, req.body)
 	plan.Run = func(ctx context.Context, grant tool.Grant) (output tool.Output, err error) {
 		if offset > 0 {
 			if output.Text = p.recall(key); output.Text == "" && req.sends() {
-				return output, errors.New("the answer to that request is no longer kept; without offset, the request is sent again")
+				return output, errors.New("no answer is kept for that url, method, headers and body; without offset, the request is sent again")
 			}
 		}
 		if output.Text == "" {

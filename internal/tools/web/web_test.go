@@ -161,6 +161,17 @@ func TestRedirectsKeepOnlyWhatTheyShould(t *testing.T) {
 	}
 }
 
+func TestAMovedAddressKeepsItsMethod(t *testing.T) {
+	for code, want := range map[string]string{"301": "DELETE a.test", "302": "DELETE a.test", "303": "GET a.test"} {
+		expect(t, newWorld(t, echoOrRedirect).call("http_request", `{"url":"http://a.test/`+code+`?to=/x","method":"DELETE"}`), want)
+	}
+}
+
+func TestCallsAsModelsWriteThem(t *testing.T) {
+	w := newWorld(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RequestURI) })
+	expect(t, w.call("webfetch", `{"url":"http://a.test/a b?q=é \"x\"&r=%20+","prompt":"p","format":"text","timeout":30}`), `^/a%20b\?q=%C3%A9%20%22x%22&r=%20\+$`)
+}
+
 func TestWhatCountsAsSending(t *testing.T) {
 	for args, want := range map[string]bool{
 		``: false, `,"method":"get"`: false, `,"method":"HEAD"`: true, `,"body":"x"`: true, `,"headers":{"x-http-method-override":"DELETE"}`: true,
@@ -209,6 +220,12 @@ func TestContent(t *testing.T) {
 		{"text/plain", "\xff\xfeh\x00i\x00", []string{"^hi$"}},
 		{"application/json", `{"a":"<b>"}`, []string{`^{"a":"<b>"}$`}},
 		{"text/html", "<script>all()</script>", []string{"no text"}},
+		{"text/html", "<main hidden>old</main><nav>menu</nav><main>new</main>", []string{"^new$"}},
+		{"text/html", "<main>one</main><main>two</main>", []string{"one", "two"}},
+		{"text/html", "<main> </main><article>story</article>", []string{"^story$"}},
+		{"text/html", "<body><noscript><p>a <b>post</b></p></noscript><textarea>a  paste</textarea>", []string{`a \*\*post\*\*`, "a  paste"}},
+		{"text/html", "<p>List&lt;a_b_c&gt; [1] *x* <code>&amp;lt;</code>", []string{"^List<a_b_c> \\[1\\] \\*x\\* `&lt;`$"}},
+		{"deflate", "x\x9cabc", []string{"compressed with deflate"}},
 		{"application/pdf", "%PDF-1.4", []string{"neither text nor an image"}},
 		{"image/png", picture.String(), []string{"PNG image, 3x2"}},
 		{"gzip", bomb.String(), []string{"first 5 MB", "€€€\n.Bytes 0-\\d+ of 524\\d{4}"}},
@@ -217,7 +234,7 @@ func TestContent(t *testing.T) {
 		{"text/html", "<table><tr><td colspan=999999 rowspan=999999>" + strings.Repeat("<td>x", 2000) + strings.Repeat("<tr><td>y", 200), []string{"!of \\d{6}"}},
 	} {
 		w := newWorld(t, func(w http.ResponseWriter, _ *http.Request) {
-			if w.Header().Set("Content-Type", c.kind); c.kind == "gzip" {
+			if w.Header().Set("Content-Type", c.kind); !strings.Contains(c.kind, "/") {
 				w.Header().Set("Content-Encoding", c.kind)
 			}
 			_, _ = io.WriteString(w, c.body)
@@ -245,7 +262,12 @@ func TestPagesJoinUp(t *testing.T) {
 		}
 	})
 	text := w.call("http_request", `{"url":"http://a.test/","method":"POST","offset":5}`)
-	expect(t, text, "no longer kept")
+	expect(t, text, "no answer is kept")
+
+	whole = strings.Repeat("x", 2*pageBytes)
+	w.call("http_request", `{"url":"http://a.test/","method":"POST","body":"one"}`)
+	expect(t, w.call("http_request", `{"url":"http://a.test/","method":"POST","body":"one","offset":5}`), "xxx")
+	expect(t, w.call("http_request", `{"url":"http://a.test/","method":"POST","body":"two","offset":5}`), "no answer is kept")
 }
 
 func TestAStalledAnswerEndsWithItsContext(t *testing.T) {
@@ -267,6 +289,7 @@ func TestSearchServices(t *testing.T) {
 		{config.Brave, `{"type":"search"}`, "", "No results"},
 		{config.Tavily, `{"results":[{"title":"T","url":"U","content":"C"}]}`, `POST /search token= auth=Bearer K {"query":"a \\"b\\"","max_results":10}`, "^1. T\nU\nC$"},
 		{config.SearXNG, `{"results":[{"title":"T","url":"U","content":"C"}]}`, `GET /search\?format=json&q=a`, "^1. T\nU\nC$"},
+		{config.SearXNG, `{"results":[],"unresponsive_engines":[["one","timeout"]]}`, "", "engines did not answer.*timeout"},
 		{config.SearXNG, "403", "", "add json to search.formats"},
 		{config.Tavily, "401", "", "check the key in KEY"},
 		{config.Brave, "302", "", "HTTP 302"},
