@@ -183,7 +183,6 @@ func TestLeftOutPaths(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, prepare := range map[string]func(*testing.T, *fixture){
-		"install git":            func(t *testing.T, _ *fixture) { t.Setenv("PATH", t.TempDir()) },
 		"more than 1 files":      func(_ *testing.T, f *fixture) { f.store.maxFiles = 1 },
 		"work in a smaller":      func(_ *testing.T, f *fixture) { f.store.maxBytes = 3 },
 		"no such file":           func(_ *testing.T, f *fixture) { f.origin += "-gone" },

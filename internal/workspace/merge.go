@@ -1,13 +1,11 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -113,7 +111,7 @@ func (m *merger) run(ctx context.Context, changed []string) error {
 		if theirs := m.now[path]; err == nil && theirs.Mode.IsDir() {
 			_, err = m.folder(path)
 		} else if err == nil && theirs.exists() {
-			err = m.place(ctx, path)
+			err = m.place(path)
 		}
 		if err != nil {
 			return err
@@ -179,7 +177,7 @@ func (m *merger) folder(path string) (string, error) {
 }
 
 // place merges a file or link of the copy.
-func (m *merger) place(ctx context.Context, path string) error {
+func (m *merger) place(path string) error {
 	parent, err := m.folder(filepath.Dir(path))
 	if err != nil {
 		return err
@@ -196,14 +194,14 @@ func (m *merger) place(ctx context.Context, path string) error {
 	case to != path:
 		_, err = m.putBeside(to, theirs, "it was put aside before, with other content")
 	case ours.isFile() && theirs.isFile():
-		err = m.mergeFiles(ctx, to, base, ours, theirs)
+		err = m.mergeFiles(to, base, ours, theirs)
 	case !ours.exists():
 		_, err = m.putBeside(to, theirs, "the agent changed it, but it was deleted meanwhile")
 	default:
 		_, err = m.putBeside(to, theirs, "both sides changed it, and it is not a file on both")
 	}
 	if errors.Is(err, errMovedOn) {
-		return m.place(ctx, path)
+		return m.place(path)
 	} else if err != nil {
 		return err
 	}
@@ -217,7 +215,7 @@ func (m *merger) place(ctx context.Context, path string) error {
 
 var errMovedOn = errors.New("the file changed while it was being merged")
 
-func (m *merger) mergeFiles(ctx context.Context, path string, base, ours, theirs entry) error {
+func (m *merger) mergeFiles(path string, base, ours, theirs entry) error {
 	result := ours
 	if !base.isFile() {
 		base = entry{Mode: ours.Mode}
@@ -237,20 +235,20 @@ func (m *merger) mergeFiles(ctx context.Context, path string, base, ours, theirs
 	case theirs.Content == from || theirs.Content == ours.Content:
 	case ours.Content == from:
 		result.Content, result.Size = theirs.Content, theirs.Size
-	case !m.store.isText(ours.Content) || !m.store.isText(theirs.Content) || !m.store.isText(from):
-		_, err := m.putBeside(path, theirs, "both sides changed it, and it cannot be merged as text")
-		return err
 	default:
-		text, conflicts, err := m.mergeText(ctx, from, ours.Content, theirs.Content)
-		if err != nil {
+		merged, conflicts, err := m.store.mergeContent(from, ours.Content, theirs.Content, m.label())
+		if errors.Is(err, errNotText) {
+			_, err = m.putBeside(path, theirs, "both sides changed it, and it cannot be merged as text")
+			return err
+		} else if err != nil {
 			return err
 		}
 		note := theirs.Content
 		if marked = marked || conflicts; marked {
 			note += "!"
 		}
-		result.Content, result.Size = digest(text), int64(len(text))
-		if err := errors.Join(fsutil.Replace(m.store.blob(result.Content), []byte(text)), fsutil.Replace(journal(result.Content), []byte(note))); err != nil {
+		result.Content, result.Size = merged.Content, merged.Size
+		if err := fsutil.Replace(journal(result.Content), []byte(note)); err != nil {
 			return err
 		}
 		if again, err := m.look(path); err != nil {
@@ -264,42 +262,6 @@ func (m *merger) mergeFiles(ctx context.Context, path string, base, ours, theirs
 		m.conflict(path, "both sides changed the same lines; both are in the file, between <<<<<<< and >>>>>>>")
 	}
 	return err
-}
-
-// mergeModes keeps each bit that either side changed.
-func mergeModes(base, ours, theirs entry) fs.FileMode {
-	return base.Mode ^ ((base.Mode ^ ours.Mode) | (base.Mode ^ theirs.Mode))
-}
-
-// isText is true for no content, too.
-func (s *Store) isText(sum string) bool {
-	if sum == "" {
-		return true
-	}
-	data, err := fsutil.ReadFile(s.blob(sum), maxInMemory)
-	return err == nil && !fsutil.IsBinary(data)
-}
-
-// mergeText runs git on stored content, with no repository and none of the user's settings.
-func (m *merger) mergeText(ctx context.Context, base, ours, theirs string) (text string, conflicts bool, err error) {
-	s := m.store
-	if base == "" {
-		base = digest("")
-		if err := fsutil.Replace(s.blob(base), nil); err != nil {
-			return "", false, err
-		}
-	}
-	cmd := exec.CommandContext(ctx, "git", "merge-file", "-p", "-L", "project", "-L", "base", "-L", m.label(), s.blob(ours), s.blob(base), s.blob(theirs))
-	cmd.Dir = s.records
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + s.path("none"), "GIT_CONFIG_NOSYSTEM=1"}
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if code := exit.ExitCode(); code > 0 && code < 128 && bytes.Contains(out, []byte("<<<<<<< project")) {
-			return string(out), true, nil
-		}
-		err = fmt.Errorf("git merge-file: %w: %s", err, bytes.TrimSpace(exit.Stderr))
-	}
-	return string(out), false, err
 }
 
 func (m *merger) label() string { return "agent-" + strings.TrimPrefix(m.name, inUse) }

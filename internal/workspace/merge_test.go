@@ -98,16 +98,14 @@ func (f *fixture) mergeAndDie(c *Copy) {
 	f.restart()
 }
 
-func TestUsersGitSettingsDoNotReachAMerge(t *testing.T) {
-	f := newFixture(t, "echo 1 >a; echo '[broken' >../.gitconfig; git init -q ..; echo '[broken' >../.git/config")
+func TestAMergeNeedsNoGit(t *testing.T) {
+	f := newFixture(t, "seq 2 >a")
+	t.Setenv("PATH", f.top)
 	c := f.open("a")
-	f.sh(c.dir, "echo 2 >a; echo 3 >$ORIGIN/a")
-	t.Setenv("HOME", f.top)
-	t.Setenv("GIT_CONFIG_GLOBAL", f.top+"/.gitconfig")
-	t.Setenv("GIT_DIR", f.top+"/.git")
-	if got := conflicted(f.merge(c)); got != "a" {
-		t.Errorf("conflicts in %q", got)
-	}
+	check(t, os.WriteFile(c.dir+"/a", []byte("theirs\n2\n"), 0o666))
+	check(t, os.WriteFile(f.origin+"/a", []byte("1\nours\n"), 0o666))
+	f.merge(c)
+	f.expect(f.origin, files{"a": "theirs\nours\n"})
 }
 
 // edit makes random changes in dir. Each line or target that it writes is unique.

@@ -84,7 +84,7 @@ func (c *Change) add(s *Store, before, after entry) error {
 	} else if err != nil {
 		return err
 	}
-	diff, err := udiff.ToUnifiedDiff(label(from), label(to), old, udiff.Lines(old, now), udiff.DefaultContextLines)
+	diff, err := udiff.ToUnifiedDiff(label(from), label(to), old, editsBetween(old, now), udiff.DefaultContextLines)
 	for _, hunk := range diff.Hunks {
 		for _, line := range hunk.Lines {
 			switch line.Kind {
@@ -97,6 +97,17 @@ func (c *Change) add(s *Store, before, after entry) error {
 	}
 	c.Patch += diff.String()
 	return err
+}
+
+func editsBetween(before, after string) (edits []udiff.Edit) {
+	a, b, offsets := splitLines(before), splitLines(after), []int{0}
+	for i, line := range a {
+		offsets = append(offsets, offsets[i]+len(line))
+	}
+	for _, d := range diffLines(a, b) {
+		edits = append(edits, udiff.Edit{Start: offsets[d.Start], End: offsets[d.End], New: strings.Join(b[d.ReplStart:d.ReplEnd], "")})
+	}
+	return edits
 }
 
 // text returns a file's content, or a link's target.

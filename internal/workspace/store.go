@@ -14,7 +14,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -116,9 +115,6 @@ type Copy struct {
 // the project or another copy. A kept one then merges into origin, even if it was made
 // of another copy. The caller must close it.
 func (s *Store) Open(ctx context.Context, origin, id string) (*Copy, error) {
-	if _, err := exec.LookPath("git"); err != nil {
-		return nil, errors.New("merging a copy of the project needs git, which is not on PATH: install git, or run without isolation")
-	}
 	origin, err := fsutil.Resolve(origin)
 	if err != nil {
 		return nil, err

@@ -8,10 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"cadre/internal/fsutil"
 )
@@ -250,40 +247,14 @@ func (u *undoer) merge(base, ours, wanted entry) (entry, error) {
 		result.Content, result.Size = wanted.Content, wanted.Size
 		return result, nil
 	}
-	var texts [3]string
-	for i, e := range []entry{base, ours, wanted} {
-		data, err := fsutil.ReadFile(u.store.blob(e.Content), u.maxFile)
-		if err != nil {
-			return entry{}, err
-		} else if fsutil.IsBinary(data) {
-			return entry{}, errors.New("it was changed since, and is not text")
-		}
-		texts[i] = string(data)
+	merged, clashes, err := u.store.mergeContent(base.Content, ours.Content, wanted.Content, "")
+	if errors.Is(err, errNotText) {
+		err = fmt.Errorf("it was changed since, and %w", err)
+	} else if clashes {
+		err = errors.New("the same lines were changed since")
 	}
-	text, err := mergeLines(texts[0], texts[1], texts[2])
-	if err == nil {
-		result.Size = int64(len(text))
-		result.Content, err = u.store.keepData([]byte(text))
-	}
-	return result, err
-}
-
-// mergeLines, unlike git, lets the two sides change neighbouring lines. It has no markers for a conflict.
-func mergeLines(base, ours, theirs string) (string, error) {
-	base += "\n" // so that every line has an end
-	edits := slices.Concat(udiff.Lines(base, ours+"\n"), udiff.Lines(base, theirs+"\n"))
-	udiff.SortEdits(edits)
-	edits = slices.Compact(edits)
-	text, err := udiff.Apply(base, edits)
-	for i := 1; i < len(edits); i++ {
-		if edits[i-1].Start == edits[i].End { // both insert at one place, in no known order
-			err = errors.ErrUnsupported
-		}
-	}
-	if err != nil {
-		return "", errors.New("the same lines were changed since")
-	}
-	return strings.TrimSuffix(text, "\n"), nil
+	merged.Mode = result.Mode
+	return merged, err
 }
 
 // apply removes first, from the bottom up, since a file may take a folder's place.
