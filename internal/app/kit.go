@@ -92,7 +92,8 @@ func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 			return kit, fmt.Errorf("%s cannot start, on the model that %s names: %w", def.Name, cmp.Or(def.Path, "it"), err)
 		}
 	}
-	if kit.Processors, err = c.processors.Pipeline(def, slices.Concat(c.agents.Hooks(a.Parent == nil), inheritedGuards(a))...); err != nil {
+	stages := slices.Concat(c.agents.Hooks(a.Parent == nil), inheritedGuards(a), def.Processors)
+	if kit.Processors, err = c.processors.Pipeline(def, c.unplayed(def, stages)); err != nil {
 		return kit, err
 	}
 	if def.Isolation == agent.Worktree && !a.Authority.ReadOnly() { // one that changes nothing needs no copy
@@ -120,7 +121,9 @@ func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 			kit.Notices = append(kit.Notices, notice)
 		}
 	}
-	c.record(a, &kit)
+	if c.record(a, &kit); c.trial != nil {
+		c.trial.Outfit(a, &kit, stages)
+	}
 	return kit, nil
 }
 

@@ -73,7 +73,7 @@ func (c *Conversation) findTeam(agents directory, name string) (*team.Team, erro
 		if decision.Verdict == policy.Deny && gate.Offers(user, "task", policy.Delegate) {
 			return nil, errors.New(decision.Reason + ": " + decision.Remedy)
 		}
-		_, err = c.processors.Pipeline(def)
+		_, err = c.processors.Pipeline(def, def.Processors)
 		return def, err
 	})
 	if err != nil {

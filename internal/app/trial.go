@@ -36,6 +36,8 @@ type Subject struct {
 	Definition *agent.Definition
 	// Options are those that it runs under.
 	Options Options
+	// Paths are those of the real project, and of the user.
+	Paths Folders
 
 	app    *App
 	agents directory
@@ -53,7 +55,7 @@ func (app App) Subject(o Options, tree string) (*Subject, error) {
 		return nil, err
 	}
 	def, err := agents.Find(o.Agent)
-	return &Subject{Definition: def, Options: o, app: &app, agents: agents, gate: app.gateFor(agents)}, err
+	return &Subject{Definition: def, Options: o, Paths: app.Folders(), app: &app, agents: agents, gate: app.gateFor(agents)}, err
 }
 
 // directoryIn reads the project's agent files from another tree. They are trusted only
@@ -67,6 +69,10 @@ func (app *App) directoryIn(tree string) (directory, error) {
 	}
 	project, where := app.Paths.Project, app.CatalogOptions()
 	where.Paths.Project, where.Paths.Dir = tree, move(app.Paths.Dir, project, tree)
+	where.PluginDirs = nil
+	for _, dir := range app.Folders().Plugins {
+		where.PluginDirs = append(where.PluginDirs, move(dir, project, tree))
+	}
 	where.Trusts = func(path string, asks ...string) bool { return app.Trust.Grants(move(path, tree, project), asks...) }
 	agents, err := catalog.Load(where)
 	if err != nil {
@@ -82,6 +88,22 @@ func (app *App) directoryIn(tree string) (directory, error) {
 	return directory{Catalog: agents, trustAll: app.options.Trust}, nil
 }
 
+// Folders are those that tie text to one machine.
+type Folders struct {
+	config.Paths
+	// Plugins holds those that --plugin-dir names.
+	Plugins []string
+}
+
+// Folders returns the user's.
+func (app *App) Folders() Folders {
+	f := Folders{Paths: app.Paths}
+	for _, dir := range app.options.PluginDirs {
+		f.Plugins = append(f.Plugins, fsutil.Abs(app.Paths.Dir, dir))
+	}
+	return f
+}
+
 // Model returns the model that the subject would run on.
 func (s *Subject) Model() (*llm.Model, error) {
 	choice, err := s.app.chooseModels(s.Definition, nil)
@@ -94,7 +116,7 @@ func (s *Subject) Model() (*llm.Model, error) {
 // In returns the subject with another working directory in the project.
 func (s Subject) In(dir string) *Subject {
 	moved := *s.app
-	moved.Paths.Dir, s.app = dir, &moved
+	moved.Paths.Dir, s.Paths.Dir, s.app = dir, dir, &moved
 	return &s
 }
 
@@ -118,9 +140,6 @@ func (s *Subject) DefaultModels() []string {
 	}
 	return nil
 }
-
-// Paths returns the real project's folders.
-func (s *Subject) Paths() config.Paths { return s.app.Paths }
 
 // A Shadow is a throw-away copy of the project, for one run of a subject.
 type Shadow struct {
@@ -156,8 +175,8 @@ type Trial struct {
 	// Conductor and Playback may be nil.
 	Conductor engine.Conductor
 	Playback  *Playback
-	// Outfit sees each agent's kit before it is used, and may change it.
-	Outfit func(*engine.Agent, *engine.Kit)
+	// Outfit sees each agent's kit before it is used, and may change it. The stages are the agent's processors, inherited ones too.
+	Outfit func(a *engine.Agent, kit *engine.Kit, stages []agent.Processor)
 
 	shadow *Shadow
 }
@@ -167,8 +186,10 @@ type Playback struct {
 	NewID func(parent *engine.Agent, callID string) string
 	// Approved names the calls that a person approved.
 	Approved func(callID string) bool
-	// Revise returns the definition from which an agent's kit is made.
-	Revise func(*agent.Definition) *agent.Definition
+	// Plays names the hooks that the recording stands in for, which are left out of the kits.
+	Plays func(*agent.Definition, agent.Processor) bool
+	// Command is what an MCP server made of the task, if that names one of its prompts.
+	Command string
 	// CanConfine is what the gate is to believe of the machine.
 	CanConfine bool
 }
@@ -187,11 +208,7 @@ func (s *Shadow) Run(ctx context.Context, trial Trial) (engine.Outcome, error) {
 	c := app.NewConversation(trial.Face)
 	c.trial, c.tools, s.Redact = &trial, claiming(c.tools, s.Claim), c.processors.Redact
 	defer c.Close()
-	root, err := c.root(s.subject.agents, nil, trial.Task)
-	if err != nil {
-		return engine.Outcome{}, err
-	}
-	return root.Run(ctx, &event.Prompt{Text: trial.Task}), nil
+	return c.prompt(ctx, s.subject.agents, &event.Prompt{Text: trial.Task})
 }
 
 // stage moves a session to the shadow.
@@ -201,22 +218,14 @@ func (t *Trial) stage(session *engine.Session) {
 		session.NewID, session.Approved, session.Unqueued = p.NewID, p.Approved, true
 		session.Place.Gate = session.Place.Gate.AsIfConfined(p.CanConfine)
 	}
-	equip := session.Equip
-	session.Equip = func(a *engine.Agent) (engine.Kit, error) {
-		def := a.Definition
-		if t.Playback != nil {
-			a.Definition = t.Playback.Revise(def)
-		}
-		kit, err := equip(a)
-		if a.Definition = def; err == nil {
-			t.Outfit(a, &kit)
-		}
-		return kit, err
-	}
 }
 
 // plays reports whether the conversation is a playback, which must start no server and reach no network.
 func (c *Conversation) plays() bool { return c.trial != nil && c.trial.Playback != nil }
+
+func (c *Conversation) unplayed(def *agent.Definition, stages []agent.Processor) []agent.Processor {
+	return slices.DeleteFunc(slices.Clone(stages), func(p agent.Processor) bool { return c.plays() && c.trial.Playback.Plays(def, p) })
+}
 
 // WithStandIns adds to tools those of the named ones that a recording's machine had, and this one
 // lacks or has not connected to. They can be judged, but not run.

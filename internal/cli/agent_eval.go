@@ -209,7 +209,7 @@ func progressBar(status *statusLine) func(done, failed, total int) {
 	}
 }
 
-// publish prints the report, and then writes its files, so that a bad path loses no result.
+// publish writes the files first, since a closed pipe ends the program. A bad path loses no other result.
 func (f *evalFlags) publish(o *app.Options, report *eval.Report) error {
 	save := func(path string, render func() ([]byte, error)) error {
 		if path == "" {
@@ -221,5 +221,5 @@ func (f *evalFlags) publish(o *app.Options, report *eval.Report) error {
 		}
 		return saveFile(o, path, data)
 	}
-	return errors.Join(printReport(report, f.asJSON, report.Print), save(f.junit, report.JUnit), save(f.html, report.HTML))
+	return errors.Join(save(f.junit, report.JUnit), save(f.html, report.HTML), printReport(report, f.asJSON, report.Print))
 }

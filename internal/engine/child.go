@@ -128,7 +128,7 @@ func (a *Agent) Spawned() []*event.Spawn {
 func (a *Agent) Lead(ctx context.Context, prompt *event.Prompt, work func(context.Context) (Outcome, error)) Outcome {
 	return a.run(ctx, prompt, func(ctx context.Context) (err error) {
 		var outcome Outcome
-		if a.idle(OnCalls, func() { outcome, err = work(ctx) }); err != nil {
+		if a.idle(OnLed, func() { outcome, err = work(ctx) }); err != nil {
 			return err
 		}
 		a.answer, a.structured = outcome.Answer, outcome.Structured

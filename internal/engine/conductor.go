@@ -29,6 +29,7 @@ const (
 	OnTool     Cue = 't'
 	OnCalls    Cue = 'c' // the concurrent calls of a reply
 	OnChildren Cue = 'w' // those that it chose to wait for, for as long as it chose
+	OnLed      Cue = 'l' // those to which the user's prompt went instead
 	OnMail     Cue = 'm'
 	OnClosing  Cue = 'e' // the children that it has stopped, as it ends
 	OnTimeUp   Cue = 'x'

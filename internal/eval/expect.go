@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -69,7 +70,9 @@ func readExpectation(n *document.Node) (e Expectation) {
 			e.NotAnswer = readPatterns(value)
 		case "command":
 			for _, command := range oneOrMore(value) {
-				e.Commands = append(e.Commands, command.Prose())
+				if e.Commands = append(e.Commands, command.Prose()); command.Prose() == "" {
+					command.Fail("the command is empty", "fill it in, or remove it")
+				}
 			}
 		case "command_timeout":
 			e.Timeout = value.Duration(time.Second)
@@ -197,16 +200,16 @@ func (e Expectation) unmet(run evidence) (failures []string) {
 	case totals.Unpriced:
 		fail("max_cost_usd: the model's price is unknown; set the provider's price in config.yaml")
 	case totals.CostUSD > e.MaxCostUSD:
-		fail("max_cost_usd: it cost %s, which is over $%g", view.Cost(totals.CostUSD, false), e.MaxCostUSD)
+		fail("max_cost_usd: it cost %s, which is over $%s", view.Cost(totals.CostUSD, false), strconv.FormatFloat(e.MaxCostUSD, 'f', -1, 64))
 	}
 	return failures
 }
 
-// matching returns the calls of the whole tree that a pattern is about, refused ones too.
+// matching returns the calls of the whole tree that a pattern is about, refused ones too. Only those of models count.
 func (run evidence) matching(pattern callPattern) (calls []*trace.Call) {
 	for _, r := range run.trace.Run.Tree() {
-		for _, call := range r.Calls() {
-			if slices.ContainsFunc(pattern.rules, func(rule policy.Rule) bool {
+		for turn, call := range r.Calls() {
+			if turn > 0 && slices.ContainsFunc(pattern.rules, func(rule policy.Rule) bool {
 				if call.Gate == "" { // nothing is known of it but its tool
 					return rule.Pattern == "" && rule.Covers(call.Tool)
 				}

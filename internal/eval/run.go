@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,8 @@ const hopeless = 5
 type Contender struct {
 	Label string
 	*app.Subject
+	// revision, if set, is a temporary folder that holds its files.
+	revision string
 }
 
 // A Job is one shard of an eval.
@@ -42,8 +45,11 @@ type Job struct {
 	Notify   func(string)
 }
 
-// Run also returns a report with an error, of the runs that finished.
+// Run also returns a report with an error, of the runs that finished. It uses the contenders up.
 func (j Job) Run(ctx context.Context) (*Report, error) {
+	for _, c := range j.Contenders {
+		defer os.RemoveAll(c.revision)
+	}
 	report, err := j.newReport()
 	if err != nil {
 		return nil, err
@@ -107,7 +113,10 @@ func (j Job) newReport() (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.Subjects = append(r.Subjects, &Summary{Identity: Identity{Label: c.Label, Agent: c.Definition.Name, Model: model.Name(), Digest: trial.Digest(c.Definition, c.Paths())}})
+		portable := trial.Portable(c.Paths) // a local model is named by its path
+		r.Subjects = append(r.Subjects, &Summary{Identity: Identity{
+			Label: trace.Relative(portable(c.Label)), Agent: c.Definition.Name, Model: trace.Relative(portable(model.Name())), Digest: trial.Digest(c.Subject),
+		}})
 	}
 	for i, c := range j.Suite.Cases {
 		if i%j.Shard.Of == j.Shard.Index-1 {
@@ -121,7 +130,7 @@ func (j Job) newReport() (*Report, error) {
 func (j Job) attempt(ctx context.Context, c *Case, subject *app.Subject, face app.Face) (*Run, error) {
 	home := "."
 	if c.Project == nil {
-		home, _ = fsutil.Rel(subject.Paths().Project, subject.Paths().Dir)
+		home, _ = fsutil.Rel(subject.Paths.Project, subject.Paths.Dir)
 	}
 	planted := map[string]string{}
 	for name, content := range c.Files {
@@ -130,7 +139,7 @@ func (j Job) attempt(ctx context.Context, c *Case, subject *app.Subject, face ap
 	run := new(Run)
 	var unchecked error
 	result, err := trial.Trial{Subject: subject, Task: c.Task, Project: c.Project, Files: planted, Hide: j.Suite.Path, Face: face, Inspect: func(shadow *app.Shadow, result *trial.Result) {
-		if _, isProviders := errors.AsType[*llm.Error](result.Outcome.Err); isProviders && c.Expect.Status != event.Failed {
+		if _, isProviders := errors.AsType[*llm.Error](result.Outcome.Err); isProviders {
 			run.Error = result.Trace.Run.Reason
 			return
 		}

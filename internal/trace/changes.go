@@ -39,8 +39,27 @@ func Changes(before, after *Trace) (changes []Change) {
 		for _, key := range keysOf(was.Bounds, is.Bounds) {
 			add(key, false, was.Bounds[key], is.Bounds[key])
 		}
+		loaded, loads := before.skillsOf(was), after.skillsOf(is)
+		for _, args := range keysOf(loaded, loads) {
+			if loaded[args] != nil && loads[args] != nil {
+				add("skill "+loaded[args].Summary, true, loaded[args].Result, loads[args].Result)
+			}
+		}
 	}
 	return changes
+}
+
+// skillsOf returns the calls with which an agent loaded skills, by their arguments.
+func (t *Trace) skillsOf(a *Agent) map[string]*Call {
+	skills := map[string]*Call{}
+	for _, run := range t.Run.Tree() {
+		for _, call := range run.Calls() {
+			if run.Agent == a.Name && strings.EqualFold(call.Tool, "skill") && call.Outcome() == "ran" {
+				skills[string(call.Args)] = call
+			}
+		}
+	}
+	return skills
 }
 
 // toolsBeside lists a's tools, less those that the other's machine did not have. Where both have

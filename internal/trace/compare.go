@@ -3,8 +3,10 @@ package trace
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 	"github.com/tidwall/gjson"
@@ -83,11 +85,14 @@ func edits(diff Text) string {
 
 // neutral takes from text what may differ between two runs that do the same.
 func neutral(text string) string {
-	if text = Relative(strings.ReplaceAll(text, Project, Shadow)); strings.Contains(text, "agent") {
-		return Placeholders().ReplaceAllLiteralString(text, "ID")
+	if text = Relative(strings.ReplaceAll(text, Project, Shadow)); strings.Contains(text, "agent") || strings.Contains(text, "$TEMP") {
+		return madeUp().ReplaceAllLiteralString(text, "ID")
 	}
 	return text
 }
+
+// madeUp matches the names that cadre makes up anew in each run.
+var madeUp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`agent\d{3}|\$TEMP/output-\d+`) })
 
 type comparison struct {
 	cause string
@@ -127,6 +132,14 @@ func movesOf(r *Run) (moves []move) {
 	return moves
 }
 
+// sharedOpening drops the calls of an opening that the other run's lacks. An @path is a call only if the
+// file is there, which in a playback it need not be, and a command that makes other calls is a [Change].
+func sharedOpening(moves, others []move) []move {
+	return slices.DeleteFunc(slices.Clone(moves), func(m move) bool {
+		return m.turn == 0 && !slices.ContainsFunc(others, func(o move) bool { return o.turn == 0 && o.key == m.key })
+	})
+}
+
 func (m move) side() *Side {
 	return &Side{Tool: m.Tool, Args: m.Args, Summary: m.Summary, Outcome: m.Outcome()}
 }
@@ -140,6 +153,10 @@ func align(was, is []move, name func(move) string, pair func(a, b move), gap fun
 		}
 		return list
 	}
+	// Where calls repeat, many alignments are equally short. The true one differs as late as it can.
+	for ; len(was) > 0 && len(is) > 0 && name(was[0]) == name(is[0]); was, is = was[1:], is[1:] {
+		pair(was[0], is[0])
+	}
 	i, j := 0, 0
 	for _, d := range append(lcs.DiffLines(names(was), names(is)), lcs.Diff{Start: len(was), End: len(was), ReplStart: len(is), ReplEnd: len(is)}) {
 		for ; i < d.Start; i, j = i+1, j+1 {
@@ -152,12 +169,13 @@ func align(was, is []move, name func(move) string, pair func(a, b move), gap fun
 
 func (c *comparison) runs(before, after *Run, above []string) {
 	agents := append(slices.Clip(above), after.Agent)
-	was, is := movesOf(before), movesOf(after)
+	was, is, turns := movesOf(before), movesOf(after), after.turns()
+	was, is = sharedOpening(was, is), sharedOpening(is, was)
 	pair := func(a, b move) { c.calls(a, b, agents) }
 	unpaired := func(dropped, added []move) {
 		for _, m := range dropped {
 			line := Line{Kind: DroppedCall, Agents: agents, Turn: m.turn, Before: m.side()}
-			if after.Status != before.Status && m.turn > after.turns() {
+			if after.Status != before.Status && m.turn > turns {
 				line.Cause = after.Reason
 			}
 			c.add(line)

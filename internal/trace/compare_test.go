@@ -59,6 +59,16 @@ func TestOneEditIsOneDifference(t *testing.T) {
 	})
 }
 
+func TestARunThatIsCutShortDivergesWhereItEnds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		calls := rapid.SliceOfN(someCall, 1, 50).Draw(t, "calls")
+		kept := rapid.IntRange(0, len(calls)-1).Draw(t, "kept")
+		if first := NewReport(traceOf(calls), traceOf(calls[:kept]), nil, false).First; first.Turn != kept+1 {
+			t.Fatalf("it diverges in turn %d", first.Turn)
+		}
+	})
+}
+
 func TestAlignmentKeepsEveryCallInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		runs := [2][]*Call{rapid.SliceOf(someCall).Draw(t, "before"), rapid.SliceOf(someCall).Draw(t, "after")}
@@ -87,8 +97,8 @@ func TestWhatIsNoDifference(t *testing.T) {
 		}
 		return &Trace{Run: &Run{Steps: []*Step{step}, Answer: answer}, Files: []File{{Path: "a", Diff: diff}}}
 	}
-	before := made("See "+Shadow+"/a, by agent002.", "@@ -1 +1 @@\n x\n+y", `{"a":1,"resume":"agent002"}`, `{"prompt":"`+Copy("agent003")+`/b"}`)
-	after := made("See a, by agent004.\n", "@@ -7 +7 @@\n z\n+y", `{"prompt":"b"}`, `{"resume":"agent004","a":1}`)
+	before := made("See "+Shadow+"/a, by agent002.", "@@ -1 +1 @@\n x\n+y", `{"a":1,"resume":"agent002"}`, `{"path":"`+Temp+`/output-12.txt"}`, `{"prompt":"`+Copy("agent003")+`/b"}`)
+	after := made("See a, by agent004.\n", "@@ -7 +7 @@\n z\n+y", `{"prompt":"b"}`, `{"resume":"agent004","a":1}`, `{"path":"`+Temp+`/output-345.txt"}`)
 	if found := kinds(before, after); found != nil {
 		t.Error(found)
 	}

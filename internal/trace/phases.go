@@ -61,7 +61,11 @@ func (t *Trace) Phases(r *Run) *Phase {
 		for _, call := range step.Calls {
 			p.Below = append(p.Below, t.phasesOf(call)...)
 		}
-		root.Below = append(root.Below, p)
+		if step.Type == Opening {
+			root.Below = append(root.Below, p.Below...)
+		} else {
+			root.Below = append(root.Below, p)
+		}
 	}
 	return root
 }

@@ -71,8 +71,8 @@ func (t *Trace) checkRun(r *Run, depth int) error {
 		return fmt.Errorf("status cannot be %.40q", r.Status)
 	}
 	for i, step := range r.Steps {
-		if step == nil || step.Type != Reply && (len(step.Calls) > 0 || step.Type != Note && step.Type != Compaction) {
-			return fmt.Errorf("steps[%d] is not a reply, a note or a compaction", i)
+		if step == nil || step.Type != Reply && step.Type != Opening && (len(step.Calls) > 0 || step.Type != Note && step.Type != Compaction) {
+			return fmt.Errorf("steps[%d] is not an opening, a reply, a note or a compaction", i)
 		}
 		for j, call := range step.Calls {
 			if err := t.checkCall(call, depth); err != nil {

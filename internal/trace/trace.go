@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -31,16 +32,20 @@ type Trace struct {
 	Order  Order            `json:"order,omitempty"`
 }
 
-// In a trace, these stand for folders. A child's copy of the shadow is [Copy].
+// In a trace, these stand for folders. Temp is any of cadre's own temporary ones. See also [Copy] and [Plugin].
 const (
 	Shadow    = "{{cadre:shadow}}"
 	Project   = "{{cadre:project}}"
 	Home      = "{{cadre:home}}"
 	CadreHome = "{{cadre:data}}"
+	Temp      = "{{cadre:temp}}"
 )
 
 // Copy returns what stands for the tree of an isolated agent.
 func Copy(id string) string { return "{{cadre:" + id + "}}" }
+
+// Plugin returns what stands for the folder of a --plugin-dir, counting from 0.
+func Plugin(index int) string { return "{{cadre:plugin" + strconv.Itoa(index) + "}}" }
 
 // Placeholders matches all that stands for a folder, and agents' ids.
 var Placeholders = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{cadre:\w+\}\}|agent\d{3}`) })
@@ -52,7 +57,7 @@ func Relative(text string) string {
 	if !strings.Contains(text, "{{cadre:") {
 		return text
 	}
-	text = strings.NewReplacer(Project, "$PROJECT", Home, "~", CadreHome, "~/.cadre").Replace(text)
+	text = strings.NewReplacer(Project, "$PROJECT", Home, "~", CadreHome, "~/.cadre", Temp, "$TEMP", Plugin(0), "$PLUGIN").Replace(text)
 	return trees().ReplaceAllStringFunc(text, func(tree string) string {
 		if strings.HasSuffix(tree, "/") {
 			return ""
@@ -129,8 +134,10 @@ type Run struct {
 // StepType says what a Step is.
 type StepType string
 
-// A Note is something that cadre, or another agent, told the model.
+// A Note is something that cadre, or another agent, told the model. An Opening holds the calls that the
+// task itself made: for an @path, a command's shell snippet, or the agent that it was handed to.
 const (
+	Opening    StepType = "opening"
 	Reply      StepType = "reply"
 	Note       StepType = "note"
 	Compaction StepType = "compaction"
@@ -175,11 +182,13 @@ type Call struct {
 	Child   *Run    `json:"child,omitempty"`
 	Result  Text    `json:"result,omitempty"`
 	// Images counts the pictures in the result, which are not kept.
-	Images int   `json:"images,omitempty"`
-	Failed bool  `json:"failed,omitempty"`
-	Waited bool  `json:"waited,omitempty"`
-	GateMS int64 `json:"gate_ms,omitempty"`
-	MS     int64 `json:"ms,omitempty"`
+	Images int  `json:"images,omitempty"`
+	Failed bool `json:"failed,omitempty"`
+	// Objected says that it Failed only by the word of a post_tool hook.
+	Objected bool  `json:"objected,omitempty"`
+	Waited   bool  `json:"waited,omitempty"`
+	GateMS   int64 `json:"gate_ms,omitempty"`
+	MS       int64 `json:"ms,omitempty"`
 
 	// Action is there only in a trace that has just been made.
 	Action policy.Action `json:"-"`
@@ -236,7 +245,7 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// Calls yields the run's own calls, each with its turn, from 1.
+// Calls yields the run's own calls, each with its turn, from 1. Those of the opening have 0.
 func (r *Run) Calls() iter.Seq2[int, *Call] {
 	return func(yield func(int, *Call) bool) {
 		turn := 0

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"slices"
+	"time"
 
 	"cadre/internal/engine"
 )
@@ -37,12 +38,12 @@ func (p *player) Wait(a *engine.Agent, on engine.Cue, wait func()) {
 	if beat == nil && on == engine.OnMail { // the recorded agent was stopped here, and its children before its end
 		beat = p.turnstile.take(part.index, engine.OnClosing)
 	}
+	// By a wait for calls, all of them that are going to start a child have done so. By the end, all have.
 	if on == engine.OnClosing || beat != nil && beat.Cue == byte(engine.OnClosing) {
 		for _, call := range part.Calls() {
 			p.dropUnstarted(call.Child)
 		}
-	}
-	if on == engine.OnCalls { // every call that is going to start has done so
+	} else if on == engine.OnCalls {
 		for _, call := range part.calls {
 			p.dropUnstarted(call.Child)
 		}
@@ -50,6 +51,11 @@ func (p *player) Wait(a *engine.Agent, on engine.Cue, wait func()) {
 	switch {
 	case beat != nil && (on == engine.OnMail || on == engine.OnChildren): // it lasts until the beat, whatever has happened by then
 		p.turnstile.leave()
+	case on == engine.OnLed:
+		p.turnstile.leave()
+		if wait(); p.calls[handedOver] != nil {
+			p.dropUnstarted(p.calls[handedOver].Child)
+		}
 	case needsOthers(a, on):
 		p.turnstile.leave()
 		wait()
@@ -61,10 +67,15 @@ func (p *player) Wait(a *engine.Agent, on engine.Cue, wait func()) {
 		p.turnstile.leave()
 	}
 	if p.turnstile.enter(beat); beat != nil && on != engine.OnClosing {
-		for above := a; above != nil; above = above.Parent {
-			if was := p.partOf(above); above.TimeLimit() != was.MaxTime { // or else its beat says exactly when
-				above.HasLasted(beat.At - was.began)
-			}
+		p.keepTime(a, beat.At)
+	}
+}
+
+// keepTime holds an agent and those above it to any max_time that is new. One that is as it was has a beat of its own.
+func (p *player) keepTime(a *engine.Agent, now time.Duration) {
+	for ; a != nil; a = a.Parent {
+		if was := p.partOf(a); a.TimeLimit() != was.MaxTime {
+			a.HasLasted(now - was.began)
 		}
 	}
 }

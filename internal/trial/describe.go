@@ -12,20 +12,32 @@ import (
 
 	"cadre/internal/agent"
 	"cadre/internal/app"
-	"cadre/internal/config"
+	"cadre/internal/event"
 	"cadre/internal/fsutil"
 	"cadre/internal/policy"
 	"cadre/internal/sandbox"
 	"cadre/internal/trace"
 )
 
-const processorsKey = "processors"
+const processorsKey, commandKey = "processors", "command"
 
 // describe resolves an agent to what can change its behaviour. It leaves out where each
 // part was written, and the user's own instructions and notes, which differ from person to person.
-func describe(l *logged, scrub *scrubber) *trace.Agent {
-	a, def := l.agent, l.agent.Definition
-	card := cardOf(def, scrub.string)
+func describe(l *logged, scrub, portable func(string) string) *trace.Agent {
+	a, def := l.agent, *l.agent.Definition
+	def.Processors = l.stages
+	card := cardOf(&def, scrub, portable)
+	told := func(key, text string) {
+		if text != "" {
+			card.Told[key] = trace.Text(trace.Relative(scrub(text)))
+		}
+	}
+	told("skills", a.Memory.Section("skills"))
+	for _, e := range l.events {
+		if prompt, ok := e.(*event.Prompt); ok && prompt.Typed != "" {
+			told(commandKey, when(prompt.To != "", "For "+prompt.To+":\n")+prompt.Text)
+		}
+	}
 	card.Aliases = l.aliases
 	for _, spec := range l.tools {
 		if a.Offered(spec.Name) {
@@ -40,18 +52,19 @@ func describe(l *logged, scrub *scrubber) *trace.Agent {
 	}
 	rules, inProject := a.Memory.Section(agent.ProjectRules), "<instructions path="+strings.TrimSuffix(strconv.Quote(a.Project), `"`)
 	if i := strings.Index(rules, inProject); i >= 0 {
-		card.Told[agent.ProjectRules] = trace.Text(trace.Relative(scrub.string(rules[i:])))
+		told(agent.ProjectRules, rules[i:])
 	}
 	return card
 }
 
 // Digest is the same for two definitions that would behave alike, wherever their files are.
-func Digest(def *agent.Definition, paths config.Paths) string {
-	encoded, _ := json.Marshal(cardOf(def, newScrubber(strings.Clone, foldersOf(paths), nil).string)) // plain data
+func Digest(s *app.Subject) string {
+	portable := Portable(s.Paths)
+	encoded, _ := json.Marshal(cardOf(s.Definition, portable, portable)) // plain data
 	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
 }
 
-func cardOf(def *agent.Definition, scrub func(string) string) *trace.Agent {
+func cardOf(def *agent.Definition, scrub, portable func(string) string) *trace.Agent {
 	card := &trace.Agent{Name: def.Name, Source: def.Source, Prompt: trace.Text(scrub(def.Prompt)), Tools: []string{}, Told: map[string]trace.Text{}, Bounds: map[string]trace.Text{}}
 	setter := func(fields map[string]trace.Text) func(string, ...string) {
 		return func(key string, lines ...string) {
@@ -86,7 +99,7 @@ func cardOf(def *agent.Definition, scrub func(string) string) *trace.Agent {
 	bound("limits", strings.TrimSpace(strings.Join(append(settings(limits), when(def.Limits.MaxTime > 0, "max_time: "+def.Limits.MaxTime.String())), "\n")))
 	for _, p := range def.Processors {
 		if p.Command != "" {
-			processors = append(processors, fmt.Sprintf("%s: %s %s", p.On, p.Command, fingerprint(p)))
+			processors = append(processors, fmt.Sprintf("%s: %s %s", p.On, commandOf(p, portable), fingerprint(p, portable)))
 		} else {
 			processors = append(processors, p.Name+when(p.Threshold != 0, fmt.Sprintf(": %g", p.Threshold)))
 		}
@@ -111,9 +124,17 @@ func settings(fields any) (lines []string) {
 	return lines
 }
 
+// commandOf returns a hook's command. One that has a folder in it loses its quotes, which depend on that folder's name.
+func commandOf(p agent.Processor, portable func(string) string) string {
+	if command := portable(p.Command); command != p.Command {
+		return strings.NewReplacer(`'`, "", `"`, "").Replace(command)
+	}
+	return p.Command
+}
+
 // fingerprint changes with a hook's command, or with a script that it runs.
-func fingerprint(p agent.Processor) string {
-	text := fmt.Sprintf("%q %q %q %q", p.On, p.Match, p.Command, p.Dir)
+func fingerprint(p agent.Processor, portable func(string) string) string {
+	text := fmt.Sprintf("%q %q %q %q", p.On, p.Match, commandOf(p, portable), p.Dir)
 	for _, script := range p.Scripts {
 		text += script.Digest
 	}
@@ -132,7 +153,7 @@ func termsOf(s *app.Subject, scrub *scrubber) trace.Terms {
 	terms := trace.Terms{Mode: o.Mode, Allow: spell(o.Allow), Deny: spell(o.Deny), Limits: o.Limits, Sandbox: sandbox.CanConfine()}
 	terms.Model, terms.ModelFrom = modelChoice(s)
 	terms.Model = scrub.string(terms.Model)
-	if rel, _ := fsutil.Rel(s.Paths().Project, s.Paths().Dir); rel != "." {
+	if rel, _ := fsutil.Rel(s.Paths.Project, s.Paths.Dir); rel != "." {
 		terms.Dir = filepath.ToSlash(rel)
 	}
 	return terms

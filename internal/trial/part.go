@@ -26,7 +26,10 @@ type part struct {
 	started atomic.Bool
 	began   time.Duration
 	steps   []*trace.Step // those not yet played
+	opening []*trace.Call
 	calls   []*trace.Call // of the latest reply
+	// lostPostHook says that one of the recorded post_tool hooks has gone, or changed.
+	hadPostHooks, lostPostHook bool
 	// cue is what the agent is waiting for, and onBeat whether the recorded agent waited for that too.
 	cue    engine.Cue
 	onBeat bool
@@ -58,7 +61,7 @@ func (p *part) Complete(_ context.Context, req *llm.Request, _ func(llm.Delta)) 
 		message.Blocks = append(message.Blocks, llm.Block{Text: p.player.restore(string(step.Text))})
 	}
 	for _, c := range step.Calls {
-		message.Blocks = append(message.Blocks, llm.Block{Call: &llm.Call{ID: p.player.ids[c], Name: c.Tool, Args: mapStrings(c.Args, p.player.restore), Fault: c.Fault}})
+		message.Blocks = append(message.Blocks, llm.Block{Call: &llm.Call{ID: p.player.ids[c], Name: c.Tool, Args: p.player.restoreArgs(c), Fault: c.Fault}})
 	}
 	return &llm.Reply{Message: message, Stop: cmp.Or(step.Stop, llm.Finished), Usage: step.Usage}, nil
 }

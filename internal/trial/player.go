@@ -1,23 +1,21 @@
 package trial
 
 import (
-	"context"
+	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"cadre/internal/agent"
 	"cadre/internal/app"
-	"cadre/internal/config"
+	"cadre/internal/catalog"
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/llm"
-	"cadre/internal/policy"
 	"cadre/internal/tool"
-	"cadre/internal/tools/delegate"
 	"cadre/internal/trace"
 	"cadre/internal/transcript"
 )
@@ -27,30 +25,38 @@ import (
 type player struct {
 	recording *trace.Trace
 	turnstile *turnstile
+	portable  func(string) string
 	parts     map[*trace.Run]*part
 	// calls holds the recorded calls, by the ids that they are played with.
 	calls map[string]*trace.Call
 	ids   map[*trace.Call]string
 
-	cast    sync.Map // *part, by *engine.Agent
-	coming  sync.Map // *part, by the id of the agent that is about to play it
-	actuals sync.Map // what each placeholder and recorded id stands for now
+	cast     sync.Map // *part, by *engine.Agent
+	coming   sync.Map // *part, by the id of the agent that is about to play it
+	actuals  sync.Map // what each placeholder and recorded id stands for now
+	approved sync.Map // whether a person approved it, by the id of each call that has been planned
 }
 
-func newPlayer(recording *trace.Trace, paths config.Paths) *player {
-	runs := recording.Run.Tree()
-	p := &player{recording: recording, parts: map[*trace.Run]*part{}, calls: map[string]*trace.Call{}, ids: map[*trace.Call]string{}}
-	for _, f := range foldersOf(paths) {
+func newPlayer(recording *trace.Trace, today app.Folders) *player {
+	p := &player{recording: recording, portable: Portable(today), parts: map[*trace.Run]*part{}, calls: map[string]*trace.Call{}, ids: map[*trace.Call]string{}}
+	for _, f := range append(foldersOf(today), folder{tempPrefix() + "0", trace.Temp}) {
 		p.actuals.LoadOrStore(f.placeholder, f.path)
 	}
-	for i, run := range runs {
-		p.parts[run] = &part{Run: run, player: p, index: i, steps: run.Steps}
+	for i, run := range recording.Run.Tree() {
+		part := &part{Run: run, player: p, index: i, steps: run.Steps}
+		p.parts[run] = part
 		p.actuals.Store(run.ID, transcript.NewID())
-		for _, call := range run.Calls() {
+		for turn, call := range run.Calls() {
 			id := fmt.Sprintf("call_%d", len(p.calls))
+			if turn == 0 && call.Child != nil {
+				id = handedOver
+			} else if turn == 0 {
+				part.opening = append(part.opening, call)
+			}
 			p.calls[id], p.ids[call] = call, id
 		}
 	}
+	p.turnstile = newTurnstile(recording.Order, len(p.parts)+1) // the last has no beats, and is for a run that was not recorded
 	return p
 }
 
@@ -76,18 +82,36 @@ func (p *player) restore(text string) string {
 	})
 }
 
+// restoreArgs is restore for a call. In a command, a folder stays one word, whatever is in its name today.
+func (p *player) restoreArgs(call *trace.Call) json.RawMessage {
+	command := gjson.GetBytes(call.Args, "command").Str
+	return mapStrings(call.Args, func(text string) string {
+		if text == command && strings.Contains(text, "{{cadre:") {
+			values := map[string]string{}
+			marked := trace.Placeholders().ReplaceAllStringFunc(text, func(placeholder string) string {
+				values[placeholder] = p.restore(placeholder)
+				return "${" + placeholder + "}"
+			})
+			if filled, err := catalog.FillShell(marked, values); err == nil { // or else it is in no word, but in a here-document
+				return filled
+			}
+		}
+		return p.restore(text)
+	})
+}
+
 func (p *player) direct(run *app.Trial, shadow *app.Shadow) {
 	p.actuals.Store(trace.Shadow, shadow.Dir())
-	p.turnstile = newTurnstile(p.recording.Order, len(p.parts))
 	outfit, observe := run.Outfit, run.Face.Observe
 	run.Task, run.Conductor = p.restore(run.Task), p
 	run.Playback = &app.Playback{
-		NewID: p.newID, Revise: p.withoutPlayedHooks, CanConfine: p.recording.Terms.Sandbox,
-		Approved: func(id string) bool { return p.calls[id] != nil && p.calls[id].Gate == trace.Approved },
+		NewID: p.newID, Plays: p.plays, CanConfine: p.recording.Terms.Sandbox,
+		Command:  string(p.recording.Agent(p.recording.Run.Agent).Told[commandKey]),
+		Approved: func(id string) bool { approved, _ := p.approved.Load(id); return approved == true },
 	}
-	run.Outfit = func(a *engine.Agent, kit *engine.Kit) {
-		p.outfit(a, kit)
-		outfit(a, kit)
+	run.Outfit = func(a *engine.Agent, kit *engine.Kit, stages []agent.Processor) {
+		p.outfit(a, kit, stages)
+		outfit(a, kit, stages)
 	}
 	run.Face.Observe = func(e event.Event) {
 		if result, ok := e.(*event.Result); ok && p.calls[result.CallID] != nil {
@@ -99,7 +123,9 @@ func (p *player) direct(run *app.Trial, shadow *app.Shadow) {
 
 func (p *player) newID(parent *engine.Agent, callID string) string {
 	run := p.recording.Run
-	if parent != nil {
+	if parent != nil && p.calls[callID] == nil { // only today is the task handed over
+		return transcript.NewID()
+	} else if parent != nil {
 		run = p.calls[callID].Child // play lets no other child start
 	}
 	id := p.restore(run.ID)
@@ -116,80 +142,50 @@ func (p *player) dropUnstarted(child *trace.Run) {
 	}
 }
 
-// withoutPlayedHooks removes the hooks that look at the tree after the work, if they are as they
-// were. No work is done here, so their recorded words stand. Guards, and new hooks, do run.
-func (p *player) withoutPlayedHooks(def *agent.Definition) *agent.Definition {
-	revised := *def
-	revised.Processors = slices.DeleteFunc(slices.Clone(def.Processors), func(hook agent.Processor) bool { return p.plays(def, hook) })
-	return &revised
-}
-
+// plays reports whether a hook looks at the tree after the work, and is as it was. No work is
+// done here, so its recorded words stand. Guards, and new hooks, do run.
 func (p *player) plays(def *agent.Definition, hook agent.Processor) bool {
 	was := p.recording.Agent(def.Name)
-	return (hook.On == agent.OnPostTool || hook.On == agent.OnStop) && was != nil && strings.Contains(string(was.Bounds[processorsKey]), fingerprint(hook))
+	return (hook.On == agent.OnPostTool || hook.On == agent.OnStop) && was != nil && strings.Contains(string(was.Bounds[processorsKey]), fingerprint(hook, p.portable))
 }
 
-func (p *player) outfit(a *engine.Agent, kit *engine.Kit) {
-	// Only in an edited trace can a call resume another agent than its child.
-	coming, _ := p.coming.LoadOrStore(a.ID, &part{Run: new(trace.Run), player: p})
+// outfit casts an agent in its part. The stages that are played need no trust, and are marked so.
+func (p *player) outfit(a *engine.Agent, kit *engine.Kit, stages []agent.Processor) {
+	coming, _ := p.coming.LoadOrStore(a.ID, &part{Run: new(trace.Run), player: p, index: len(p.parts)})
 	part := coming.(*part)
 	p.cast.Store(a, part)
 	p.actuals.Store(trace.Copy(part.ID), a.Project)
 	part.started.Store(true)
 	kit.Models = []*llm.Model{new(part.model(part.Model))}
-	if slices.ContainsFunc(a.Definition.Processors, func(hook agent.Processor) bool { return hook.On == agent.OnStop && p.plays(a.Definition, hook) }) {
+	played := map[agent.Hook]int{}
+	for i, hook := range stages {
+		if p.plays(a.Definition, hook) {
+			stages[i].Untrusted = false
+			played[hook.On]++
+		}
+	}
+	if played[agent.OnStop] > 0 {
 		kit.Processors = append(kit.Processors, engine.Processor{Stop: part.objection})
 	}
 	if was := p.recording.Agent(part.Agent); was != nil {
 		kit.Tools = app.WithStandIns(kit.Tools, was.Tools, was.Aliases)
+		hooks := strings.Count("\n"+string(was.Bounds[processorsKey]), "\n"+string(agent.OnPostTool)+": ")
+		part.hadPostHooks, part.lostPostHook = hooks > 0, hooks > played[agent.OnPostTool]
 	}
-	replan(kit, func(t tool.Tool, env tool.Env, plan *tool.Plan) { p.play(a, t, p.calls[env.CallID], plan) })
+	replan(kit, func(t tool.Tool, callID string, args json.RawMessage, plan *tool.Plan) {
+		call := p.calls[callID]
+		if call == nil { // the task itself makes it
+			call = new(trace.Call)
+			if i := slices.IndexFunc(part.opening, func(c *trace.Call) bool { return p.sameArgs(c, args) }); i >= 0 {
+				call = part.opening[i]
+			}
+		}
+		p.approved.Store(callID, call.Gate == trace.Approved)
+		part.play(a, t, call, plan)
+	})
 }
 
-// hiddenIn returns a file that a recorded search found, and that it may no longer read.
-func hiddenIn(call *trace.Call, dir string, grant tool.Grant) string {
-	if grant.MayRead == nil || !slices.Contains([]string{"grep", "glob"}, strings.ToLower(call.Tool)) {
-		return ""
-	}
-	for line := range strings.Lines(string(call.Result)) {
-		name, _, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":")
-		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !grant.MayRead(path) {
-			return name
-		}
-	}
-	return ""
-}
-
-// play keeps a plan for the gate to judge, and replaces what it would do.
-func (p *player) play(a *engine.Agent, t tool.Tool, call *trace.Call, plan *tool.Plan) {
-	live := plan.Run
-	switch {
-	case call == nil: // a file that the task attaches, which is only read
-	case t.Kind == policy.Delegate && call.Child != nil:
-	case t.Kind != policy.Delegate && delegate.Has(t.Spec.Name):
-		plan.Run = func(ctx context.Context, grant tool.Grant) (tool.Output, error) {
-			ctx, over := context.WithCancel(ctx)
-			over() // the order says when a wait ends
-			output, err := live(ctx, grant)
-			if call.Ran() {
-				output.Text = string(call.Result) // which loop_detection goes by
-			}
-			return output, err
-		}
-	default:
-		if call.LeadsTo != "" {
-			plan.Action.Path = p.restore(call.LeadsTo)
-		}
-		plan.Run = func(_ context.Context, grant tool.Grant) (tool.Output, error) {
-			if path := hiddenIn(call, a.Dir, grant); path != "" {
-				return tool.Output{}, fmt.Errorf("its recorded result shows %s, which today's rules would keep from it", path)
-			}
-			if !call.Ran() {
-				return tool.Output{Text: "The recording has no result for this call."}, nil
-			}
-			return tool.Output{Text: string(call.Result), Failed: call.Failed, Waited: call.Waited}, nil
-		}
-	}
-	letOthersAct(p, a, t, plan)
+func (p *player) sameArgs(call *trace.Call, args json.RawMessage) bool {
+	today := string(mapStrings(args, strings.Clone))
+	return today == string(p.restoreArgs(call)) || today == string(mapStrings(call.Args, p.restore))
 }

@@ -40,7 +40,7 @@ func (r Replay) Run(ctx context.Context) (*trace.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	player := newPlayer(r.Recording, setup.Paths)
+	player := newPlayer(r.Recording, setup.Folders())
 	today, err := r.subject(setup, player, true)
 	if err != nil {
 		return nil, err
@@ -55,6 +55,8 @@ func (r Replay) Run(ctx context.Context) (*trace.Report, error) {
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
+	scrubAgain(r.Recording, played.Scrub)
+	scrubAgain(played.Trace, played.Scrub) // its arguments are the recorded ones
 	played.Trace.Files = r.Recording.Files // the calls tell of any difference
 	changes := slices.Concat(r.modelChange(today), trace.Changes(r.Recording, played.Trace))
 	report := trace.NewReport(r.Recording, played.Trace, changes, false)
@@ -128,10 +130,11 @@ func (r Replay) subject(setup *app.App, p *player, playback bool) (*app.Subject,
 func (r Replay) modelChange(today *app.Subject) []trace.Change {
 	was, root := r.Recording.Terms, r.Recording.Run
 	names, from := modelChoice(today)
-	if names == was.Model || names == root.Model || was.ModelFrom == trace.ByFlag && from != trace.ByFlag || from == "" && was.ModelFrom != trace.ByAgent {
+	portable := Portable(today.Paths)
+	if names = portable(names); names == was.Model || names == root.Model || was.ModelFrom == trace.ByFlag && from != trace.ByFlag || from == "" && was.ModelFrom != trace.ByAgent {
 		return nil
 	}
-	if model, err := today.Model(); err == nil && model.Name() == root.Model {
+	if model, err := today.Model(); err == nil && portable(model.Name()) == root.Model {
 		return nil
 	}
 	return []trace.Change{{Agent: root.Agent, What: "model", Told: true, Before: trace.Text(root.Model), After: trace.Text(cmp.Or(names, "the default"))}}

@@ -1,16 +1,15 @@
 package trial
 
 import (
-	"context"
 	"encoding/json"
 	"sync"
 	"time"
 
+	"cadre/internal/agent"
 	"cadre/internal/app"
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/tool"
-	"cadre/internal/tools/delegate"
 	"cadre/internal/trace"
 )
 
@@ -37,36 +36,15 @@ func newScore() *score { return &score{began: time.Now()} }
 func (s *score) direct(run *app.Trial) {
 	outfit, observe := run.Outfit, run.Face.Observe
 	run.Conductor = s
-	run.Outfit = func(a *engine.Agent, kit *engine.Kit) {
-		outfit(a, kit)
-		replan(kit, func(t tool.Tool, _ tool.Env, plan *tool.Plan) { letOthersAct(s, a, t, plan) })
+	run.Outfit = func(a *engine.Agent, kit *engine.Kit, stages []agent.Processor) {
+		outfit(a, kit, stages)
+		replan(kit, func(t tool.Tool, _ string, _ json.RawMessage, plan *tool.Plan) { letOthersAct(s, a, t, plan) })
 	}
 	run.Face.Observe = func(e event.Event) {
 		if _, ok := e.(*event.Reply); ok {
 			s.unanswered.Delete(e.Head().AgentID)
 		}
 		observe(e)
-	}
-}
-
-// replan has change see each plan of the kit's tools.
-func replan(kit *engine.Kit, change func(tool.Tool, tool.Env, *tool.Plan)) {
-	for i, t := range kit.Tools {
-		kit.Tools[i].Prepare = func(env tool.Env, args json.RawMessage) (tool.Plan, error) {
-			plan, err := t.Prepare(env, args)
-			change(t, env, &plan)
-			return plan, err
-		}
-	}
-}
-
-// letOthersAct has them do so while a plan runs. The engine sees to that for the calls that wait for children.
-func letOthersAct(c engine.Conductor, a *engine.Agent, t tool.Tool, plan *tool.Plan) {
-	if run := plan.Run; !t.Concurrent && !delegate.Has(t.Spec.Name) {
-		plan.Run = func(ctx context.Context, grant tool.Grant) (output tool.Output, err error) {
-			c.Wait(a, engine.OnTool, func() { output, err = run(ctx, grant) })
-			return output, err
-		}
 	}
 }
 

@@ -58,10 +58,8 @@ func (t Trial) Run(ctx context.Context) (_ *Result, err error) {
 		}
 	}
 	var score *score
-	ids := map[string]string{}
 	if t.player != nil {
 		t.player.direct(&run, shadow)
-		ids = t.player.recordedIDs()
 	} else if t.Record {
 		score = newScore()
 		score.direct(&run)
@@ -73,7 +71,7 @@ func (t Trial) Run(ctx context.Context) (_ *Result, err error) {
 		return nil, errors.New(result.Outcome.Reason)
 	}
 
-	w := newWriter(log, t.Subject, shadow, ids)
+	w := newWriter(log, t.Subject, shadow, t.player)
 	result.Trace, result.Scrub = w.trace(t.Task, score), w.scrub.string
 	if t.player == nil {
 		changes, err := shadow.Changes(context.WithoutCancel(ctx))
@@ -97,7 +95,7 @@ func (t Trial) plant(ctx context.Context, shadow *app.Shadow) error {
 			return err
 		}
 	}
-	rel, hiding := fsutil.Rel(t.Subject.Paths().Project, t.Hide)
+	rel, hiding := fsutil.Rel(t.Subject.Paths.Project, t.Hide)
 	if hiding = hiding && t.Project == nil; hiding {
 		if err := hide(ctx, shadow.Dir(), rel); err != nil {
 			return err

@@ -1,11 +1,14 @@
 package trial
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"cadre/internal/app"
 	"cadre/internal/event"
@@ -17,16 +20,22 @@ import (
 // A writer is the view of a finished log that is a trace.
 type writer struct {
 	*log
-	subject *app.Subject
-	scrub   *scrubber
-	tree    []*logged
-	out     *trace.Trace
+	subject  *app.Subject
+	scrub    *scrubber
+	portable func(string) string
+	// played holds the recorded calls of a playback, by id.
+	played map[string]*trace.Call
+	tree   []*logged
+	out    *trace.Trace
 }
 
-// newWriter numbers the agents that ids has no name for.
-func newWriter(l *log, subject *app.Subject, shadow *app.Shadow, ids map[string]string) *writer {
-	w := &writer{log: l, subject: subject, tree: l.tree(l.root)}
-	folders := append(foldersOf(subject.Paths()), folder{shadow.Dir(), trace.Shadow})
+// newWriter numbers the agents, except those that the player, if there is one, has a name for.
+func newWriter(l *log, subject *app.Subject, shadow *app.Shadow, p *player) *writer {
+	w, ids := &writer{log: l, subject: subject, portable: Portable(subject.Paths), tree: l.tree(l.root)}, map[string]string{}
+	if p != nil {
+		w.played, ids = p.calls, p.recordedIDs()
+	}
+	folders := append(foldersOf(subject.Paths), folder{shadow.Dir(), trace.Shadow})
 	for _, run := range w.tree {
 		a := run.agent
 		if ids[a.ID] == "" {
@@ -63,18 +72,20 @@ func (w *writer) files(changes []workspace.Change) []trace.File {
 func (w *writer) run(l *logged) *trace.Run {
 	a := l.agent
 	if w.out.Agent(a.Definition.Name) == nil {
-		w.out.Agents = append(w.out.Agents, describe(l, w.scrub))
+		w.out.Agents = append(w.out.Agents, describe(l, w.scrub.string, w.portable))
 	}
-	r := &trace.Run{ID: w.scrub.string(a.ID), Agent: a.Definition.Name, Model: l.models[0].Name(), Steps: []*trace.Step{}, MaxTime: a.TimeLimit()}
+	r := &trace.Run{ID: w.scrub.string(a.ID), Agent: a.Definition.Name, Model: w.portable(l.models[0].Name()), Steps: []*trace.Step{}, MaxTime: a.TimeLimit()}
 	for _, m := range append(slices.Clip(l.models), a.Model()) { // one that had to be loaded knows its window only now
-		w.out.Models[m.Name()] = trace.Model{Window: m.Window, MaxOutput: m.MaxOutput, Price: m.Price}
+		w.out.Models[w.portable(m.Name())] = trace.Model{Window: m.Window, MaxOutput: m.MaxOutput, Price: m.Price}
 	}
 
 	var began time.Time
 	calls, cleared := map[string]*trace.Call{}, map[string]time.Time{}
-	call := func(id string) *trace.Call {
-		if calls[id] == nil { // an attachment's
-			return new(trace.Call)
+	opening := &trace.Step{Type: trace.Opening}
+	call := func(id, tool string, args json.RawMessage) *trace.Call {
+		if calls[id] == nil { // no reply made it
+			calls[id] = &trace.Call{Tool: tool, Args: mapStrings(args, w.scrub.string)}
+			opening.Calls = append(opening.Calls, calls[id])
 		}
 		return calls[id]
 	}
@@ -89,36 +100,41 @@ func (w *writer) run(l *logged) *trace.Run {
 		case *event.Message:
 			r.Steps = append(r.Steps, &trace.Step{Type: trace.Note, Text: w.scrub.text("A message from " + e.From + ": " + e.Text)})
 		case *event.Compaction:
-			r.Steps = append(r.Steps, spent(&trace.Step{Type: trace.Compaction, Text: w.scrub.text(e.Summary)}, e.Spend, r))
+			r.Steps = append(r.Steps, w.spent(&trace.Step{Type: trace.Compaction, Text: w.scrub.text(e.Summary)}, e.Spend, r))
 		case *event.Reply:
-			r.Steps = append(r.Steps, spent(w.reply(e, calls), e.Spend, r))
+			if e.Spend != nil { // or else it only passes on the answer to a task that was handed over
+				r.Steps = append(r.Steps, w.spent(w.reply(e, calls), e.Spend, r))
+			}
+		case *event.Spawn:
+			if e.CallID == handedOver {
+				c := call(handedOver, "task", fmt.Appendf(nil, `{"subagent_type":%s}`, gjson.AppendJSONString(nil, e.Agent)))
+				c.Gate, c.Summary = trace.Allowed, e.Agent
+			}
 		case *event.Call:
-			c := call(e.CallID)
+			c := call(e.CallID, e.Tool, l.use(e.CallID).args)
 			if c.Gate, c.Action, cleared[e.CallID] = trace.Allowed, e.Action, e.Time; e.Approved {
 				c.Gate = trace.Approved
 			}
-			w.judged(c, e.Summary)
+			w.judged(c, e.CallID, e.Summary)
 		case *event.Denial:
-			c := call(e.CallID)
+			c := call(e.CallID, e.Tool, e.Args)
 			if c.Ran() {
 				break // it was stopped on its way, as at a redirect, and its result says so
 			}
 			if c.Gate, c.Action, c.Reason = trace.Refused, e.Action, w.scrub.string(e.Reason); e.Unanswered {
 				c.Gate = trace.Unanswered
 			}
-			w.judged(c, e.Summary)
+			w.judged(c, e.CallID, e.Summary)
 		case *event.Result:
-			c := call(e.CallID)
-			c.Images, c.Failed, c.Waited, c.MS, c.GateMS = len(e.Images), e.IsError, e.Waited, e.DurationMS, e.DurationMS
-			if c.Ran() {
-				c.GateMS = max(e.DurationMS-e.Time.Sub(cleared[e.CallID]).Milliseconds(), 0)
-			}
-			if c.Reason == "" { // a refusal's text only repeats it
-				c.Result = w.scrub.text(e.Text)
+			if c := calls[e.CallID]; c != nil {
+				w.result(c, *e, l.use(e.CallID), slices.Contains(opening.Calls, c), cleared[e.CallID])
 			}
 		case *event.End:
 			r.Status, r.Reason, r.Answer, r.MS = e.Status, w.scrub.string(e.Reason), w.scrub.text(e.Answer), e.Time.Sub(began).Milliseconds()
 		}
+	}
+	if len(opening.Calls) > 0 {
+		r.Steps = slices.Insert(r.Steps, 0, opening)
 	}
 	for id, child := range w.children(l) {
 		calls[id].Child = w.run(child)
@@ -126,9 +142,26 @@ func (w *writer) run(l *logged) *trace.Run {
 	return r
 }
 
-func (w *writer) judged(c *trace.Call, summary string) {
+func (w *writer) judged(c *trace.Call, id, summary string) {
+	if was := w.played[id]; was != nil && was.Summary != "" {
+		summary = was.Summary
+	}
 	if c.Summary = w.scrub.string(summary); c.Action.Path != c.Action.NamedPath && c.Action.NamedPath != "" {
 		c.LeadsTo = w.scrub.string(c.Action.Path)
+	}
+}
+
+// result completes a call, which passed the gate at the time cleared, if at all.
+func (w *writer) result(c *trace.Call, e event.Result, u *use, isOpening bool, cleared time.Time) {
+	if isOpening { // its event is empty, since the output went into the prompt
+		e.Text, e.Images, e.IsError = u.output.Text, u.output.Images, u.output.Failed || !c.Ran()
+	}
+	c.Images, c.Failed, c.Waited, c.MS, c.GateMS = len(e.Images), e.IsError, e.Waited, e.DurationMS, e.DurationMS
+	if c.Objected = c.Failed && u.succeeded; c.Ran() {
+		c.GateMS = max(e.DurationMS-e.Time.Sub(cleared).Milliseconds(), 0)
+	}
+	if c.Reason == "" { // a refusal's text only repeats it
+		c.Result = w.scrub.text(e.Text)
 	}
 }
 
@@ -141,6 +174,9 @@ func (w *writer) reply(e *event.Reply, calls map[string]*trace.Call) *trace.Step
 	for _, block := range e.Message.Blocks {
 		if c := block.Call; c != nil {
 			calls[c.ID] = &trace.Call{Tool: w.scrub.string(c.Name), Args: mapStrings(c.Args, w.scrub.string), Fault: w.scrub.string(c.Fault)}
+			if was := w.played[c.ID]; was != nil { // less the quotes that today's folders needed
+				calls[c.ID].Args = was.Args
+			}
 			step.Calls = append(step.Calls, calls[c.ID])
 		} else if block.Thinking != nil {
 			step.Thinking += w.scrub.text(block.Thinking.Text)
@@ -149,11 +185,11 @@ func (w *writer) reply(e *event.Reply, calls map[string]*trace.Call) *trace.Step
 	return step
 }
 
-func spent(step *trace.Step, spend *event.Spend, r *trace.Run) *trace.Step {
+func (w *writer) spent(step *trace.Step, spend *event.Spend, r *trace.Run) *trace.Step {
 	if spend != nil {
 		step.Usage, step.CostUSD, step.MS = spend.Usage, math.Round(spend.CostUSD*1e9)/1e9, spend.DurationMS
-		if spend.Model != r.Model {
-			step.Model = spend.Model
+		if model := w.portable(spend.Model); model != r.Model {
+			step.Model = model
 		}
 	}
 	return step
