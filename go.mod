@@ -27,7 +27,7 @@ require (
 )
 
 require (
-	github.com/coder/acp-go-sdk v0.20.0 // indirect
+	github.com/coder/acp-go-sdk v0.20.0
 	github.com/yuin/goldmark/v2 v2.1.17
 )
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
@@ -41,6 +42,10 @@ type Options struct {
 	// Resume is the id of a conversation to continue; Continue picks the latest.
 	Resume   string
 	Continue bool
+
+	// NewID is the id that a new conversation is to have, and Servers are more MCP servers. Both are for an editor.
+	NewID   string
+	Servers []agent.MCPServer
 }
 
 // An App is cadre as it is set up for one project.
@@ -84,6 +89,7 @@ func (app *App) load() error {
 	if old := app.Config; old == nil || !reflect.DeepEqual(old.Providers, settings.Providers) || !reflect.DeepEqual(old.ModelAliases, settings.ModelAliases) {
 		app.Providers = provider.NewRegistry(provider.Options{Providers: settings.Providers, Aliases: settings.ModelAliases, Getenv: os.Getenv, Dir: app.Paths.Dir})
 	}
+	settings.Servers = slices.Concat(app.options.Servers, settings.Servers)
 	app.Config, app.Trust = settings, ledger
 	return nil
 }

@@ -107,6 +107,10 @@ func (c *Conversation) Prompt(ctx context.Context, prompt *event.Prompt) (engine
 	if err != nil {
 		return engine.Outcome{}, err
 	}
+	return c.prompt(ctx, agents, prompt)
+}
+
+func (c *Conversation) prompt(ctx context.Context, agents directory, prompt *event.Prompt) (engine.Outcome, error) {
 	prompt.Attachments = slices.Concat(c.shellOutput, prompt.Attachments)
 	addressee, task, err := addressed(agents, c.app.Paths.Dir, prompt)
 	if err != nil {
@@ -179,7 +183,7 @@ func addressed(agents directory, dir string, prompt *event.Prompt) (*agent.Defin
 func (c *Conversation) root(agents directory, past *engine.Past, title string) (*engine.Agent, error) {
 	o := c.app.options
 	launch, err := c.app.rootLaunch(agents, past)
-	launch.Past, launch.Title = past, title
+	launch.Past, launch.Title, launch.ID = past, title, o.NewID
 	var models lineup
 	if err == nil {
 		models, err = c.app.chooseModels(launch.Definition, past)

@@ -90,11 +90,11 @@ func newTrialFace(ask bool) (app.Face, *statusLine, error) {
 	face.Observe = func(e event.Event) {
 		tally.Add(e)
 		if denial, ok := e.(*event.Denial); ok && denial.Unanswered {
-			status.note(fmt.Sprintf("%s %s needed approval: %s", denial.Tool, plain.Line(denial.Summary, lineWidth/2), denial.Remedy))
+			status.note(view.Unapproved(denial.Tool, denial.Summary, denial.Remedy))
 		} else if notice, ok := e.(*event.Notice); ok {
 			status.note(notice.Text)
 		} else if account := tally.Account(e.Head().AgentID); account != nil && status.shown {
-			if text := progress.describe(e, account); text != "" {
+			if text := progress.Describe(e, account); text != "" {
 				status.set(fmt.Sprintf("%s · %s · %s", account.Agent, plain.Count(tally.Turns, "turn"), text))
 			}
 		}

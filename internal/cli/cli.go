@@ -75,7 +75,7 @@ func NewRoot() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 	addScreen(root, options)
 	root.AddCommand(newRunCommand(options), newAgentCommand(options), newTeamCommand(options), newHistoryCommand(options), newUndoCommand(options), newModelsCommand(options),
-		newPluginCommand(options), newMCPCommand(options), newTrustCommand(options), newDoctorCommand(options))
+		newPluginCommand(options), newMCPCommand(options), newServeCommand(options), newTrustCommand(options), newDoctorCommand(options))
 	return root
 }
 

@@ -127,7 +127,7 @@ func (f *runFlags) run(command *cobra.Command, o app.Options, read func(notify f
 		printError(err)
 		return exitFailed
 	}
-	return exitFor(outcome, progress.team != "")
+	return exitFor(outcome, progress.Team != "")
 }
 
 // interruptible returns a context that a signal ends. A second signal ends the process at once.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +19,6 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/engine"
 	"cadre/internal/plain"
-	"cadre/internal/policy"
 	"cadre/internal/tools/question"
 	"cadre/internal/view"
 )
@@ -128,10 +126,9 @@ func isYes(line string) bool { return strings.EqualFold(line, "y") || strings.Eq
 func (t *terminal) approve(ctx context.Context, call engine.Approval) app.Answer {
 	choices, grants := "[y]es or [N]o", call.Decision.Grants
 	if len(grants) > 0 {
-		choices = "[y]es, [N]o, or [a]lways allow " + plain.Line(strings.Join(policy.Spell(grants), ", "), 4*lineWidth) + " in this project"
+		choices = "[y]es, [N]o, or [a]lways allow " + view.Grants(grants)
 	}
-	line := t.ask(ctx, fmt.Sprintf("\n%s wants to use %s:\n%sAsked because %s.\nAllow it? %s: ",
-		call.Agent.Definition.Name, call.Plan.Action.Tool, showArguments(call), call.Decision.Reason, choices))
+	line := t.ask(ctx, fmt.Sprintf("\n%s\nAllow it? %s: ", view.Approval(call), choices))
 	switch word := strings.ToLower(line); {
 	case isYes(line):
 		return app.Answer{Yes: true}
@@ -141,22 +138,6 @@ func (t *terminal) approve(ctx context.Context, call engine.Approval) app.Answer
 		return app.Answer{}
 	}
 	return app.Answer{Words: line}
-}
-
-// showArguments marks every line of a call as the model's, so that none can pass for cadre's. A command is never cut.
-func showArguments(call engine.Approval) (text string) {
-	const mostBytes = 4000
-	encoded, _ := json.Marshal(call.Plan.Args) // they came from JSON
-	for _, shown := range view.Arguments(encoded) {
-		if call.Plan.Action.Kind != policy.Execute {
-			shown = plain.Clip(shown, mostBytes)
-		}
-		text += "  │ " + strings.ReplaceAll(shown, "\n", "\n  │   ") + "\n"
-	}
-	if detour := view.Detour(call.Plan.Action); detour != "" {
-		text += "  " + detour + "\n"
-	}
-	return text
 }
 
 func (t *terminal) question(ctx context.Context, agent string, questions []question.Question) ([]string, error) {

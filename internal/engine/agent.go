@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -59,7 +60,7 @@ type Agent struct {
 func (s *Session) newAgent(launch Launch, parent *Agent, callID string, bounds policy.Bounds, above *budget) (*Agent, error) {
 	def := launch.Definition
 	a := &Agent{
-		ID: s.NewID(parent, callID), Definition: def, Session: s, Parent: parent, Memory: Remember(nil),
+		ID: cmp.Or(launch.ID, s.NewID(parent, callID)), Definition: def, Session: s, Parent: parent, Memory: Remember(nil),
 		budget:  newBudget(def.Name, def.Limits, above),
 		breadth: s.newSemaphore(def.Limits.MaxConcurrentChildren),
 		mail:    mailbox{changed: make(chan struct{}, 1)},

@@ -176,7 +176,7 @@ func (a *Agent) settle(ctx context.Context, callID string, plan tool.Plan, decis
 		return false, denial
 	}
 	defer a.PauseClock()()
-	switch yes, words := a.Session.Approve(ctx, Approval{Agent: a, Plan: plan, Decision: decision}); {
+	switch yes, words := a.Session.Approve(ctx, Approval{Agent: a, CallID: callID, Plan: plan, Decision: decision}); {
 	case yes:
 		return true, nil
 	case ctx.Err() != nil:

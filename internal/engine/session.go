@@ -76,6 +76,7 @@ type Kit struct {
 // An Approval is a call that the gate wants a person to decide.
 type Approval struct {
 	Agent    *Agent
+	CallID   string
 	Plan     tool.Plan
 	Decision policy.Decision
 }
@@ -123,6 +124,8 @@ type Launch struct {
 	Definition *agent.Definition
 	// Past, if set, is continued. The launch takes it over, even if it fails.
 	Past *Past
+	// ID, if set, is that of a new agent.
+	ID string
 	// Bounds bind a resumed agent, on top of those that it had.
 	Bounds policy.Bounds
 	// Title says in a few words what the work is.

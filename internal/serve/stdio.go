@@ -1,0 +1,87 @@
+// Package serve offers cadre to other programs, over stdio: to editors by the Agent Client
+// Protocol, and to other agents by MCP. Both are views of events, and hold no policy.
+package serve
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/tidwall/gjson"
+)
+
+// maxMessageBytes is just under the lower of the two SDKs' limits.
+const maxMessageBytes = 10_000_000
+
+// A link carries lines of JSON-RPC. Either SDK would hang up on some faulty lines, or leave
+// them unanswered, so it answers those itself and passes on only the rest.
+type link struct {
+	*io.PipeReader
+	out    *os.File // whose writes never interleave
+	hangUp context.CancelFunc
+}
+
+// connect returns a link, and a context that also ends once the client has gone.
+func connect(ctx context.Context, in io.Reader, out *os.File) (context.Context, *link) {
+	ctx, hangUp := context.WithCancel(ctx)
+	reader, sound := io.Pipe()
+	l := &link{reader, out, hangUp}
+	context.AfterFunc(ctx, func() { sound.Close() })
+	go func() {
+		defer hangUp()
+		for lines := bufio.NewReader(in); ; {
+			line, err := lines.ReadBytes('\n')
+			if line = bytes.TrimSpace(line); len(line) > 0 {
+				l.sift(line, sound)
+			}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	return ctx, l
+}
+
+func (l *link) sift(line []byte, sound io.Writer) {
+	code, fault := jsonrpc.CodeInvalidRequest, ""
+	if len(line) > maxMessageBytes {
+		fault = fmt.Sprintf("the message is over the limit of %d MB; send less at once", maxMessageBytes/1_000_000)
+	} else if !json.Valid(line) {
+		code, fault = jsonrpc.CodeParseError, "the line is not JSON; send one message a line"
+	} else if _, err := jsonrpc.DecodeMessage(line); err != nil {
+		fault = "the line is not one JSON-RPC 2.0 request, notification or response"
+	} else {
+		_, _ = sound.Write(append(line, '\n')) // it fails only once the link is down
+		return
+	}
+	to, id := io.Writer(l), "null"
+	if given := gjson.GetBytes(line, "id"); given.Type == gjson.String {
+		id = string(gjson.AppendJSONString(nil, given.Str))
+	} else if given.Type == gjson.Number {
+		id = fmt.Sprint(given.Int())
+	}
+	if id != "null" && (gjson.GetBytes(line, "result").Exists() || gjson.GetBytes(line, "error").Exists()) {
+		to = sound // it answers a request of cadre's, which must not wait for ever
+	}
+	fmt.Fprintf(to, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", id, code, fault)
+}
+
+func (l *link) Write(message []byte) (int, error) {
+	n, err := l.out.Write(message)
+	if err != nil {
+		l.hangUp()
+	}
+	return n, err
+}
+
+// report gives a fault that no request is left to carry.
+func report(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "cadre:", err)
+	}
+}
