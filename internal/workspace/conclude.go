@@ -10,60 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
 const commandsUnknown = "what commands changed is not known, since "
-
-// A runLog is what a Recorder wrote.
-type runLog struct {
-	*step
-	// spans are the times in which commands ran.
-	spans [][2]int64
-	last  int64
-	// first is what the first write to each path found, and latest what the last one put there.
-	first, latest tree
-	// late holds the paths that were first written once a command had run.
-	late map[string]bool
-}
-
-func (h *History) readLog(name string) (*runLog, error) {
-	log := &runLog{step: newStep(Prompt{}), first: tree{}, latest: tree{}, late: map[string]bool{}}
-	err := readSheet(h.store.path(name), undoHeader, map[string]tree{"put": log.latest}, func(l line) bool {
-		switch {
-		case l.word == "prompt":
-			log.Prompt = promptIn(l)
-		case l.word == "left":
-			log.leftOut[l.key] = l.value
-		case l.word == "found":
-			if _, known := log.first[l.key]; !known {
-				log.first[l.key], log.late[l.key] = l.entry(), len(log.spans) > 0
-			}
-			delete(log.latest, l.key)
-		case l.word == "begin":
-			log.spans, log.last = append(log.spans, [2]int64{l.n[0], l.n[0]}), l.n[0]
-		case l.word == "alive" && len(log.spans) > 0:
-			log.spans[len(log.spans)-1][1], log.last = l.n[0], l.n[0]
-		case l.word == "at":
-			log.last = l.n[0]
-		default:
-			return false
-		}
-		return true
-	})
-	if size, _ := lstat(h.store.path(name)); errors.Is(err, errCutShort) || errors.Is(err, fs.ErrNotExist) || size.Size == 0 {
-		err = nil // a log has no end
-	}
-	return log, err
-}
-
-func (e entry) changedAt() int64 { return cmp.Or(e.Stamp.Changed, e.Modified) }
-
-// byCommand reports whether a command was running at a time that the file system gave.
-func (log *runLog) byCommand(at int64) bool {
-	return slices.ContainsFunc(log.spans, func(span [2]int64) bool { return span[0]-tick(at) <= at && at <= span[1] })
-}
 
 // conclude makes a step of a prompt's log, unless the prompt changed nothing. It takes a change
 // for the prompt's if a write made it, or if it was made while a command ran.
@@ -73,9 +23,11 @@ func (h *History) conclude(ctx context.Context, name string, killed bool) (chang
 		return false, err
 	}
 	var before tree
+	var ignored []string
 	if log.Killed = killed; len(log.spans) > 0 {
-		if before, err = h.store.readTree(name + beforeSuffix); err == nil {
-			err = h.addCommands(ctx, name, log, before)
+		var differing []sighting
+		if before, differing, ignored, err = h.differences(ctx, name, log); err == nil {
+			err = h.addCommands(ctx, name, log, before, differing)
 		}
 		if ctx.Err() != nil {
 			return false, ctx.Err()
@@ -87,7 +39,9 @@ func (h *History) conclude(ctx context.Context, name string, killed bool) (chang
 	if err := errors.Join(h.addWrites(log, before), h.fetch(ctx, log.before)); err != nil {
 		return false, err
 	}
-	if log.sift(); len(log.before) == len(log.doubtful) && len(log.leftOut) == 0 && (!killed || len(log.doubtful) == 0) {
+	log.sift()
+	h.addNewlyIgnored(log, ignored)
+	if len(log.before) == 0 && len(log.leftOut) == 0 {
 		return false, nil
 	}
 	if !killed {
@@ -97,16 +51,20 @@ func (h *History) conclude(ctx context.Context, name string, killed bool) (chang
 	return true, h.saveStep(log.step)
 }
 
-// addCommands adds how the tree differs from the snapshot.
-func (h *History) addCommands(ctx context.Context, name string, log *runLog, before tree) error {
-	differing, err := h.differences(ctx, before)
-	if err != nil || len(differing) == 0 {
-		return err
+// addCommands adds the paths that differ from the snapshot.
+func (h *History) addCommands(ctx context.Context, name string, log *runLog, before tree, differing []sighting) error {
+	if len(differing) == 0 {
+		return nil
 	}
 	moved := map[entry]string{} // the content of what is gone, by what a move keeps
-	likeness := func(e entry) entry { return entry{Mode: e.Mode, Size: e.Size, Modified: e.Modified} }
+	likeness := func(e entry) entry {
+		if e.isLink() {
+			return e
+		}
+		return entry{Mode: e.Mode, Size: e.Size, Modified: e.Modified}
+	}
 	for _, d := range differing {
-		if was := before[d.path]; was.isFile() && !d.exists() {
+		if was := before[d.path]; was.unlessFolder().exists() && !d.exists() {
 			moved[likeness(was)] = was.Content
 		}
 	}
@@ -118,20 +76,14 @@ func (h *History) addCommands(ctx context.Context, name string, log *runLog, bef
 	}
 	others := h.othersResults(name, log.Started)
 	for _, d := range differing {
-		was, at := before[d.path], d.changedAt()
-		ours := log.byCommand(at)
-		if d.isLink() {
-			at, _ = changeTime(filepath.Join(h.project, d.path))
-			ours = log.byCommand(at) || at < log.Started.UnixNano() // it came with its folder
-		} else if !d.isFile() { // only its folder tells the time, and only that of its last change
-			at = h.folderChangedAt(d.path)
-			ours = log.spans[0][0]-tick(at) <= at && (at <= log.last || !log.Killed)
-		} else if from, ok := moved[likeness(d.entry)]; ok && !was.exists() {
+		was := before[d.path]
+		ours, at := h.byCommand(log, d, was)
+		if from, ok := moved[likeness(d.entry)]; ok && !was.exists() {
 			if ours = ours || at <= log.last; from == unseen {
 				d.Content = unseen // removing it would lose what cannot be put back
 			}
 		}
-		if slices.ContainsFunc(others, func(t tree) bool { e, ok := t[d.path]; return ok && e.same(d.entry) }) {
+		if slices.ContainsFunc(others, func(t tree) bool { e, ok := t[d.path]; return ok && e.identical(d.entry) }) {
 			continue
 		}
 		if log.before[d.path], log.after[d.path] = was, d.entry; !ours {
@@ -146,36 +98,80 @@ func wasUnseen(before tree, path string) bool {
 	return dir != "." && (before[dir].Content == unseen || !before[dir].exists() && wasUnseen(before, dir))
 }
 
-// differences returns what lstat says of the paths for which before does not vouch.
-func (h *History) differences(ctx context.Context, before tree) (differing []sighting, err error) {
+// byCommand reports whether a command was running when a path became as it is, and the path's own time.
+func (h *History) byCommand(log *runLog, now sighting, was entry) (ours bool, at int64) {
+	at = now.changedAt()
+	switch {
+	case now.isFile():
+	case now.isLink(), now.Mode.IsDir() && was.Mode.IsDir():
+		at, _ = changeTime(filepath.Join(h.project, now.path))
+	default: // only its folder tells the time, and only that of its last change
+		at = h.folderChangedAt(now.path)
+		return log.spans[0][0]-tick(at) <= at && (at <= log.last || !log.Killed), at
+	}
+	// What is older than the prompt came with a folder that was moved. At a new path it may be the only copy.
+	for dir := filepath.Dir(now.path); dir != "." && was.exists() && at < log.Started.UnixNano(); dir = filepath.Dir(dir) {
+		if moved, _ := changeTime(filepath.Join(h.project, dir)); log.inCommand(moved) {
+			return true, at
+		}
+	}
+	return log.inCommand(at), at
+}
+
+// addNewlyIgnored names what commands made that stays, though it may not be ignored after an undo.
+func (h *History) addNewlyIgnored(log *runLog, ignored []string) {
+	newRules := slices.ContainsFunc(log.before.paths(), func(path string) bool { return filepath.Base(path) == ".gitignore" && !log.doubtful[path] })
+	for _, path := range ignored {
+		_, written := log.first[path]
+		if at, _ := changeTime(filepath.Join(h.project, path)); !written && at <= log.last && (newRules || isGit(filepath.Base(path))) {
+			log.leftOut[path] = "it is new, but ignored or git's own"
+		}
+	}
+}
+
+// differences returns what lstat says of the paths for which the prompt's snapshot does not vouch, and the
+// new ignored paths. Of the snapshot it returns only the folders, and what differs, was written or is unseen.
+func (h *History) differences(ctx context.Context, name string, log *runLog) (before tree, differing []sighting, ignored []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, h.patience)
 	defer cancel()
-	var mu sync.Mutex
-	compare := func(path string, e entry) {
-		was := before[path]
-		if e.isLink() && was.isLink() {
-			e, _ = h.keep(path, e)
-		}
-		if e.isFile() && !was.vouchesFor(e) || !e.isFile() && !e.same(was) && e.Mode != fs.ModeIrregular {
-			mu.Lock()
-			defer mu.Unlock()
-			differing = append(differing, sighting{path, e})
-		}
-	}
-	listed, _, err := h.survey(ctx, func(int) func(string, entry) { return compare })
+	l, err := h.list(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, nil, err
 	}
-	slices.Sort(listed)
-	project := editor{top: h.project}
-	for path := range before { // gone, or ignored by now
-		if _, ok := slices.BinarySearch(listed, path); !ok {
-			if e, err := project.peek(path); err == nil {
-				compare(path, e)
-			}
+	var unread error
+	snapshot := func(yield func(string, entry) bool) {
+		unread = readSheet(h.store.path(name+beforeSuffix), undoHeader, nil, func(l line) bool {
+			return l.word == "end" || l.word == "before" && yield(l.key, l.entry())
+		})
+	}
+	before = tree{}
+	remember := func(path string, was entry) {
+		was.Content = strings.Clone(was.Content) // or the snapshot's text would stay in memory
+		before[strings.Clone(path)] = was
+	}
+	compare := func(path string, was, now entry) {
+		if now.isLink() && was.isLink() {
+			now, _ = h.keep(path, now)
+		} else if now.Mode == fs.ModeIrregular && was.Mode != fs.ModeIrregular {
+			now = entry{} // a pipe or socket is not ours to remove
+		}
+		differs := now.isFile() && !was.vouchesFor(now) || !now.isFile() && !now.identical(was) && now.Mode != fs.ModeIrregular
+		if differs {
+			differing = append(differing, sighting{path, now})
+		}
+		if _, written := log.first[path]; was.exists() && (differs || written || !was.isFile() || was.Content == unseen) {
+			remember(path, was)
 		}
 	}
-	return differing, nil
+	project := editor{top: h.project}
+	err = h.compare(ctx, l, snapshot, compare, func(path string, was entry) { // gone, or ignored
+		if now, err := project.peek(path); err == nil {
+			compare(path, was, now)
+		}
+		remember(path, was)
+	})
+	ignored = slices.DeleteFunc(l.skipped, func(path string) bool { return before[path].exists() || wasUnseen(before, path) })
+	return before, differing, ignored, cmp.Or(err, unread)
 }
 
 // folderChangedAt returns when the nearest folder above a path last had a name added or removed.
@@ -220,12 +216,12 @@ func (h *History) addWrites(log *runLog, before tree) error {
 	for path, was := range log.first {
 		seen := before[path]
 		if log.late[path] && before != nil && seen.missing() == "" && !seen.vouchesFor(was) && !wasUnseen(before, path) &&
-			(!was.isFile() || log.byCommand(was.changedAt()) || was.changedAt() < log.Started.UnixNano()) {
+			(!was.isFile() || log.inCommand(was.changedAt()) || was.changedAt() < log.Started.UnixNano()) {
 			was = seen // a command got there first
 		}
 		now, err := (&editor{top: h.project}).peek(path)
 		put, finished := log.latest[path]
-		byCommand := log.byCommand(now.changedAt()) || now.changedAt() < put.changedAt()
+		byCommand := log.inCommand(now.changedAt()) || now.changedAt() < put.changedAt()
 		if !now.isFile() {
 			byCommand = len(log.spans) > 0 && log.spans[len(log.spans)-1][1] >= put.changedAt() && (!log.Killed || h.folderChangedAt(path) <= log.last)
 		}
@@ -250,7 +246,7 @@ func (s *step) sift() {
 		if _, known := s.leftOut[path]; why != "" && !untouched && !s.doubtful[path] && !known && (before.Content != unseen || !after.exists()) {
 			s.leftOut[path] = why
 		}
-		if _, left := s.leftOut[path]; left || why != "" || before.same(after) {
+		if _, left := s.leftOut[path]; left || why != "" || before.identical(after) {
 			delete(s.before, path)
 			delete(s.after, path)
 			delete(s.doubtful, path)

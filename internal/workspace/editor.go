@@ -103,6 +103,15 @@ func (ed *editor) write(path string, old, e entry) (err error) {
 	return err
 }
 
+// chmod keeps the bits that an entry lacks, such as set-group-ID.
+func (ed *editor) chmod(path string, perm fs.FileMode) error {
+	info, err := ed.root.Lstat(path)
+	if err != nil {
+		return err
+	}
+	return ed.root.Chmod(path, info.Mode()&^fs.ModePerm|perm)
+}
+
 func (ed *editor) stage(path string, e entry, replaces bool) error {
 	if e.isLink() {
 		return ed.root.Symlink(e.Content, path)

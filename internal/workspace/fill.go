@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"cadre/internal/fsutil"
@@ -42,8 +41,11 @@ func (c *Copy) fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	had, _ := s.load(c.name)
-	if err := c.checkOut(ctx, had.Base); err != nil {
+	left, err := c.reuse(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.checkOut(ctx, left); err != nil {
 		return err
 	}
 	if err := c.giveRepositories(ctx, c.ignored); err != nil {
@@ -55,7 +57,9 @@ func (c *Copy) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	c.Ready = true
+	if c.Ready = true; c.isShadow() {
+		return nil // none is ever opened again
+	}
 	return s.save(c.name, c.record)
 }
 
@@ -92,77 +96,20 @@ func (s *Store) snapshot(ctx context.Context, origin string, leaveOut func(strin
 	return now, ignored, err
 }
 
-// visit calls f in parallel for what the given folders below root hold.
-func visit(ctx context.Context, root string, folders []string, f func(rel string) error) error {
-	return each(ctx, len(folders), func(i int) error {
-		entries, err := fsutil.ReadDir(filepath.Join(root, folders[i]))
-		if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		for _, e := range entries {
-			err = errors.Join(err, f(strings.TrimPrefix(fsutil.Join(folders[i], e.Name()), fsutil.Join(".", ""))))
-		}
-		return err
-	})
-}
-
-// sweep removes from root, whose last snapshot is had, all that is not as in want.
-// It returns what is left.
-func sweep(ctx context.Context, root string, had, want tree) (tree, error) {
-	left := make(tree, len(had))
-	var mu sync.Mutex
-	for next := []string{"."}; len(next) > 0; {
-		folders := next
-		next = nil
-		err := visit(ctx, root, folders, func(rel string) error {
-			path, wanted := fsutil.Join(root, rel), want[rel]
-			e, err := lstat(path)
-			switch {
-			case err != nil:
-				return err
-			case e.Mode.IsDir() && e.Mode == wanted.Mode|0o700:
-			case had[rel].vouchesFor(e) && had[rel].same(wanted) && e.Modified == wanted.Modified && !e.Shared:
-				e = had[rel]
-			default:
-				return removeAll(path)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if left[rel] = e; e.Mode.IsDir() {
-				next = append(next, rel)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return left, nil
-}
-
-// removeAll also removes read-only folders, such as those of Go's module cache.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
-
-// checkOut makes the copy's folder, whose last snapshot is had, hold just c.Base.
-func (c *Copy) checkOut(ctx context.Context, had tree) error {
+// reuse returns what the copy's folder, which may have been a spare, already holds of c.Base. It removes the rest.
+func (c *Copy) reuse(ctx context.Context) (tree, error) {
 	if err := errors.Join(os.MkdirAll(c.dir, 0o700), os.Chmod(c.dir, 0o700)); err != nil {
-		return err
+		return nil, err
 	}
-	left, err := sweep(ctx, c.dir, had, c.Base)
-	if err != nil {
-		return err
+	had, _ := c.store.load(c.name)
+	if stored, _ := lstat(c.store.path(c.name)); had.Swept && c.isShadow() && trim(ctx, c.dir, stored.Modified, had.Base, c.Base) == nil {
+		return had.Base, nil
 	}
+	return sweep(ctx, c.dir, had.Base, c.Base)
+}
+
+// checkOut adds to the copy's folder, which holds left, the rest of c.Base.
+func (c *Copy) checkOut(ctx context.Context, left tree) (err error) {
 	missing := tree{}
 	for path, e := range c.Base {
 		if kept, ok := left[path]; ok {

@@ -41,6 +41,7 @@ type History struct {
 	maxSnapshot int64 // of the content that one look at the tree stores
 	maxFile     int64
 	maxLoose    int // files, in a folder that is not a git repository
+	maxCopied   int // files, in a project of which a snapshot stores even the small ones that git has
 	patience    time.Duration
 }
 
@@ -51,7 +52,8 @@ func NewHistory(records, project string, leaveOut func(path string) bool) *Histo
 	store.home, store.LeaveOut, store.maxFiles = records, leaveOut, 300_000
 	return &History{
 		store: store, project: project,
-		maxSteps: 100, maxBytes: 1 << 30, maxSnapshot: 256 << 20, maxFile: 16 << 20, maxLoose: 50_000, patience: 20 * time.Second,
+		maxSteps: 100, maxBytes: 1 << 30, maxSnapshot: 256 << 20, maxFile: 16 << 20, maxLoose: 50_000, maxCopied: 500,
+		patience: 20 * time.Second,
 	}
 }
 

@@ -1,14 +1,6 @@
 package workspace
 
-import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
-)
+import "strconv"
 
 const recordHeader = "cadre copy 1\n"
 
@@ -17,6 +9,8 @@ type record struct {
 	Origin string
 	// Ready is false while the folder is being filled or emptied, and so holds no work.
 	Ready bool
+	// Swept says that the folder held just Base when this was stored.
+	Swept bool
 	// Base is the copy as it was made, or last merged.
 	Base tree
 	// Rerouted holds the origin's target for each link that has another in the copy.
@@ -30,7 +24,11 @@ func (s *Store) save(name string, r record) error {
 	for path, target := range r.Rerouted {
 		text = text.line("rerouted", path, target)
 	}
-	return s.write(name, text.line("end", r.Origin, strconv.FormatBool(r.Ready)))
+	state := strconv.FormatBool(r.Ready)
+	if r.Swept {
+		state = "swept"
+	}
+	return s.write(name, text.line("end", r.Origin, state))
 }
 
 func (s *Store) load(name string) (record, error) {
@@ -40,7 +38,7 @@ func (s *Store) load(name string) (record, error) {
 		case "rerouted":
 			r.Rerouted[l.key] = l.value
 		case "end":
-			r.Origin, r.Ready = l.key, l.value == "true"
+			r.Origin, r.Ready, r.Swept = l.key, l.value == "true", l.value == "swept"
 		default:
 			return false
 		}
@@ -56,105 +54,4 @@ func (s *Store) load(name string) (record, error) {
 func (s *Store) treeFor(name string) tree {
 	file, _ := lstat(s.path(name))
 	return make(tree, file.Size/usualLine)
-}
-
-// A sheet is the text of a stored file: a header with the format's version, and lines of
-// a word, two quoted strings and any numbers. The last line's word is "end".
-type sheet []byte
-
-// usualLine is about the length of an entry's line.
-const usualLine = 140
-
-func (text sheet) line(word, key, value string, numbers ...int64) sheet {
-	text = text.append(word).quote(key).quote(value)
-	for _, n := range numbers {
-		text = strconv.AppendInt(append(text, '\t'), n, 10)
-	}
-	return append(text, '\n')
-}
-
-func (text sheet) append(s string) sheet { return append(text, s...) }
-
-func (text sheet) quote(s string) sheet {
-	for i := range len(s) {
-		if s[i] < ' ' || s[i] > '~' || s[i] == '"' || s[i] == '\\' {
-			return strconv.AppendQuote(text.append("\t"), s)
-		}
-	}
-	return text.append("\t\"").append(s).append(`"`) // several times faster
-}
-
-func (text sheet) entry(word, path string, e entry) sheet {
-	var shared int64
-	if e.Shared {
-		shared = 1
-	}
-	return text.line(word, path, e.Content, int64(e.Mode), e.Size, e.Modified, shared, e.Stamp.Changed, int64(e.Stamp.Inode))
-}
-
-func (text sheet) trees(byWord map[string]tree) sheet {
-	for word, t := range byWord {
-		text = slices.Grow(text, len(t)*(usualLine+usualLine/3))
-		for path, e := range t {
-			text = text.entry(word, path, e)
-		}
-	}
-	return text
-}
-
-func (s *Store) write(name string, text sheet) error {
-	return writeWhole(s.records, func(f *os.File) (string, error) {
-		_, err := f.Write(text)
-		return s.path(name), err
-	})
-}
-
-type line struct {
-	word, key, value string
-	n                [6]int64
-	count            int // of the numbers
-}
-
-func (l line) entry() entry {
-	return entry{Mode: fs.FileMode(l.n[0]), Content: l.value, Size: l.n[1], Modified: l.n[2], Shared: l.n[3] == 1, Stamp: stamp{l.n[4], uint64(l.n[5])}}
-}
-
-var errCutShort = errors.New("is cut short")
-
-// readSheet puts the entries into the trees, by their words, and has take accept any other line.
-func readSheet(path, header string, trees map[string]tree, take func(line) bool) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	text, known := strings.CutPrefix(string(data), header)
-	if !known {
-		return fmt.Errorf("%s is not in a format that this cadre reads", path)
-	}
-	for raw := range strings.Lines(text[:strings.LastIndexByte(text, '\n')+1]) {
-		switch l, ok := splitLine(raw[:len(raw)-1]); {
-		case ok && trees[l.word] != nil && l.count == len(l.n):
-			trees[l.word][l.key] = l.entry()
-		case !ok || !take(l):
-			return fmt.Errorf("%s is damaged", path)
-		case l.word == "end":
-			return nil
-		}
-	}
-	return fmt.Errorf("%s %w", path, errCutShort)
-}
-
-func splitLine(text string) (l line, ok bool) {
-	l.word, text, _ = strings.Cut(text, "\t")
-	key, text, _ := strings.Cut(text, "\t")
-	value, text, _ := strings.Cut(text, "\t")
-	var err error
-	if l.key, err = strconv.Unquote(key); err == nil {
-		l.value, err = strconv.Unquote(value)
-	}
-	for ; text != "" && err == nil && l.count < len(l.n); l.count++ {
-		value, text, _ = strings.Cut(text, "\t")
-		l.n[l.count], err = strconv.ParseInt(value, 10, 64)
-	}
-	return l, err == nil && text == ""
 }

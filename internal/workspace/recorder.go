@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -113,18 +112,15 @@ func (r *Recorder) look() {
 		return
 	}
 	h := r.history
-	before, stored, err := h.snapshot(r.ctx)
-	if r.lookErr = cmp.Or(err, r.ctx.Err()); r.lookErr == nil {
-		r.lookErr = h.store.writeTree(r.name+beforeSuffix, before)
-	}
-	if stored {
+	var stored tree
+	if stored, r.lookErr = h.snapshot(r.ctx, r.name+beforeSuffix); stored != nil {
 		_ = h.locked(r.ctx, func() error { // so that prompts which change nothing leave nothing to pile up
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if r.logged {
 				return nil
 			}
-			return h.prune(1, before)
+			return h.prune(1, stored)
 		})
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -18,74 +17,6 @@ import (
 	"cadre/internal/fsutil"
 	"cadre/internal/search"
 )
-
-// A tree is a snapshot of a folder, by relative path.
-type tree map[string]entry
-
-// An entry is a file, link or folder. Its zero value stands for nothing at a path.
-type entry struct {
-	Mode           fs.FileMode
-	Content        string // a file's hash, or a link's target
-	Size, Modified int64
-	Shared         bool // the file has other hard links
-	Stamp          stamp
-}
-
-// A stamp, unless it is zero, differs after any change to a file. It rests on the
-// time of the inode's last change, which no program can set back.
-type stamp struct {
-	Changed int64
-	Inode   uint64
-}
-
-func (e entry) exists() bool { return e != entry{} }
-func (e entry) isFile() bool { return e.exists() && e.Mode.IsRegular() }
-func (e entry) isLink() bool { return e.Mode == fs.ModeSymlink }
-
-func (e entry) unlessFolder() entry {
-	if e.Mode.IsDir() {
-		return entry{}
-	}
-	return e
-}
-
-// same compares what a merge carries over, which leaves out the modes of folders.
-func (e entry) same(o entry) bool {
-	return e.Mode == o.Mode && e.Content == o.Content || e.Mode.IsDir() && o.Mode.IsDir()
-}
-
-// vouchesFor reports whether a file that has not been read still has e's content.
-func (e entry) vouchesFor(now entry) bool {
-	now.Content = e.Content
-	return e.Stamp != stamp{} && e == now
-}
-
-// settled drops the stamp if a change after the given time could fall in the same tick
-// of the file system's clock.
-func (e entry) settled(at time.Time) entry {
-	if e.Stamp.Changed > at.UnixNano()-tick(e.Stamp.Changed) {
-		e.Stamp = stamp{}
-	}
-	return e
-}
-
-// tick returns how far the file system's clock, which gave the time, may lag.
-func tick(nanoseconds int64) int64 {
-	if nanoseconds%int64(time.Second) == 0 {
-		return int64(3 * time.Second)
-	}
-	return int64(20 * time.Millisecond)
-}
-
-func (t tree) size() (bytes int64) {
-	for _, e := range t {
-		bytes += e.Size
-	}
-	return bytes
-}
-
-// paths returns t's paths, with each folder before its content.
-func (t tree) paths() []string { return slices.Sorted(maps.Keys(t)) }
 
 // A scan takes a snapshot of what git would not ignore in a folder.
 type scan struct {

@@ -78,6 +78,8 @@ func (s *Shadow) fill(ctx context.Context, origin string) error {
 	return c.fill(ctx)
 }
 
+func (c *Copy) isShadow() bool { return strings.HasPrefix(c.name, shadowPrefix) }
+
 // Dir returns the shadow's tree. Its path holds no link.
 func (s *Shadow) Dir() string { return s.copy.dir }
 
@@ -216,19 +218,13 @@ func (s *Shadow) Discard() error {
 	_ = c.scrub(ctx, c.Base, s.pristine) // or else it is not kept as a spare
 	c.Ready = false
 	defer c.store.emptyTrash()
-	return c.store.locked(ctx, func() error { return errors.Join(c.discardChildren(), c.release(), c.store.collect()) })
-}
-
-// scrub removes from the copy, whose last snapshot is had, all but the project's own files.
-func (c *Copy) scrub(ctx context.Context, had, project tree) error {
-	c.record = record{}
-	left, err := sweep(ctx, c.dir, had, project)
-	if err == nil {
-		c.Base = left
-		err = c.store.save(c.name, c.record)
-	}
-	c.scrubbed = err == nil
-	return err
+	return c.store.locked(ctx, func() error {
+		err := errors.Join(c.discardChildren(), c.release())
+		if c.store.hasGrown() {
+			err = errors.Join(err, c.store.collect())
+		}
+		return err
+	})
 }
 
 func (c *Copy) discardChildren() (err error) {

@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -97,6 +98,45 @@ func TestShadowsOfEveryKindOfProject(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAShadowFollowsTheOriginAndNotItsSpare(t *testing.T) {
+	for name, c := range map[string]struct{ origin, spare string }{
+		"origin's files":   {"echo 2 > d/a; rm d/e/b; echo 3 > d/e/c; chmod 755 top", ""},
+		"origin's folders": {"rm -r d/e top; echo 2 > d/e; mkdir top", ""},
+		"folder's mode":    {"chmod 700 d", ""},
+		"added":            {"", "echo 2 > d/e/new"},
+		"removed":          {"", "rm d/a"},
+		"added at the top": {"", "echo 2 > new"},
+		"top is replaced":  {"", "rm top; mkdir top"},
+		"top is written":   {"", "echo 2 > top"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, "mkdir -p d/e; echo 1 | tee top d/a d/e/b; ln -s a d/l")
+			s := f.shadow()
+			f.sh(f.top, "sleep 0.03") // so that its files are known by their stamps
+			f.changes(s)
+			check(t, s.Discard())
+			f.sh(f.origin, "sleep 0.03;"+c.origin)
+			f.sh(f.top, "cd copies/*/spare-*;"+c.spare)
+			s = f.shadow()
+			if summary, _ := f.changes(s); summary != "" {
+				t.Errorf("it starts with changes: %s", summary)
+			}
+			f.expect(s.Dir(), filesIn(t, f.origin))
+		})
+	}
+}
+
+func TestShadowsLeaveNoOldContent(t *testing.T) {
+	f := newFixture(t, "echo 1 > a; echo SECRET > b")
+	for _, script := range []string{"", "sleep 0.03", "rm b"} {
+		f.sh(f.origin, script)
+		one, two := f.shadow(), f.shadow()
+		check(t, errors.Join(one.Discard(), two.Discard()))
+	}
+	f.expectNoTrace()
 }
 
 func TestBinaryAndLargeFilesGetOneLine(t *testing.T) {

@@ -34,6 +34,7 @@ const (
 	lockSuffix     = "+lock" // exists from Open to Close
 	journalSuffix  = "+journal"
 	lastSnapshot   = "snapshot"
+	collected      = "collected" // has the time of the last collect
 	maxSpares      = 4
 	maxBusySpares  = 16 // while other copies are open
 	maxSpareBytes  = 2 << 30
@@ -108,7 +109,6 @@ type Copy struct {
 	owner     *flock.Flock // nil once closed
 	dropped   map[string]bool
 	ignored   []string // in the origin, from plan to fill
-	scrubbed  bool     // it holds nothing of a shadow's
 }
 
 // Open returns the copy that was kept for id, or else makes one of origin, which is
@@ -210,7 +210,7 @@ func (s *Store) claim(name string) (*Copy, error) {
 		return nil, fmt.Errorf("%s is in use: wait for its agent to end", c.dir)
 	}
 	c.store = s.within(s.shadowOf(name))
-	if _, err := os.Lstat(c.dir); errors.Is(err, fs.ErrNotExist) || strings.HasPrefix(name, shadowPrefix) {
+	if _, err := os.Lstat(c.dir); errors.Is(err, fs.ErrNotExist) || c.isShadow() {
 		return c, nil
 	}
 	var err error
@@ -242,53 +242,6 @@ func (s *Store) closeAbandoned(ctx context.Context) {
 	}
 }
 
-// strip readies a copy that holds no work for another use, by removing what is ignored.
-func (c *Copy) strip(ctx context.Context) error {
-	if !c.Ready {
-		return nil
-	}
-	now, changed, err := c.changes(ctx)
-	if err != nil || len(changed) > 0 {
-		return err
-	}
-	if c.store.scratch != "" {
-		last, _ := c.store.load(lastSnapshot)
-		return c.scrub(ctx, now, last.Base)
-	}
-	if err := c.store.save(c.name, record{Base: now}); err != nil {
-		return err
-	}
-	c.record = record{Base: now}
-	_, err = sweep(ctx, c.dir, now, now)
-	return err
-}
-
-// release unlocks a copy. Unless that holds work, it becomes a spare, or trash.
-func (c *Copy) release() error {
-	if c.Ready {
-		return c.unlock()
-	}
-	s, name, most := c.store, spare+rand.Text(), maxBusySpares
-	if len(names(s.records, inUse, lockSuffix)) == 1 {
-		most = maxSpares
-	}
-	if size := c.Base.size(); size > 0 {
-		most = max(1, min(most, int(maxSpareBytes/size)))
-	}
-	spares := names(s.copies, spare, "")
-	for _, extra := range spares[min(most, len(spares)):] {
-		_ = s.discard(extra)
-	}
-	if len(spares) >= most || s.scratch != "" && (!c.scrubbed || len(c.Base) == 0) {
-		return errors.Join(s.discard(c.name), c.unlock())
-	}
-	if err := os.Rename(c.dir, filepath.Join(s.copies, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(err, c.owner.Close()) // left as abandoned, for the next Open
-	}
-	_ = os.Rename(s.path(c.name), s.path(name)) // a spare without a record is only slower to use
-	return errors.Join(os.RemoveAll(s.path(c.name+journalSuffix)), c.unlock())
-}
-
 // collect removes the records that have no folder, and the content that no record
 // names. It waits until no copy is open, since those store content at any time.
 func (s *Store) collect() error {
@@ -314,7 +267,21 @@ func (s *Store) collect() error {
 			live = append(live, kept.Base, kept.Lent)
 		}
 	}
-	return s.keepOnly(live)
+	if err := s.keepOnly(live); err != nil {
+		return err
+	}
+	_ = os.WriteFile(filepath.Join(s.path("content"), collected), nil, 0o600) // it only spares work
+	return nil
+}
+
+// hasGrown reports whether content was stored, or the origin has changed, since the last collect.
+func (s *Store) hasGrown() bool {
+	mark, _ := lstat(filepath.Join(s.path("content"), collected))
+	last, _ := lstat(s.path(lastSnapshot))
+	return last.Modified >= mark.Modified || slices.ContainsFunc(names(s.path("content"), "", ""), func(part string) bool {
+		at, isFolder := changeTime(filepath.Join(s.path("content"), part))
+		return isFolder && at >= mark.Modified
+	})
 }
 
 // names lists what is in dir with the given prefix and suffix.

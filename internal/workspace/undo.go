@@ -72,7 +72,7 @@ func (h *History) Steps(ctx context.Context) (steps []Step, err error) {
 			}
 			paths := slices.AppendSeq([]string{}, maps.Keys(s.leftOut))
 			for path, before := range s.before {
-				if !s.doubtful[path] && (before.unlessFolder().exists() || s.after[path].unlessFolder().exists()) {
+				if isShown(before, s.after[path]) {
 					paths = append(paths, filepath.ToSlash(path))
 				}
 			}
@@ -82,6 +82,11 @@ func (h *History) Steps(ctx context.Context) (steps []Step, err error) {
 		return nil
 	})
 	return steps, err
+}
+
+// isShown is false of a folder that only came or went, since its files tell that.
+func isShown(before, after entry) bool {
+	return before.unlessFolder().exists() || after.unlessFolder().exists() || before.exists() && after.exists()
 }
 
 // Undo takes back the latest prompt that is not undone yet. It returns nil if there is none.
@@ -155,7 +160,7 @@ func (u *undoer) run(ctx context.Context, o UndoOptions) error {
 			u.report(path, LeftOut, "it is in .git, or private", entry{})
 		} else if !s.doubtful[path] || o.All || o.Redo {
 			u.plan(path, from[path], to[path], o.Redo)
-		} else if from[path].unlessFolder().exists() || to[path].unlessFolder().exists() {
+		} else if isShown(from[path], to[path]) {
 			u.report(path, Doubtful, "it changed while none of the prompt's calls is known to have run", to[path])
 		}
 	}
@@ -205,6 +210,12 @@ func (u *undoer) plan(path string, base, wanted entry, redo bool) {
 	put, planned := u.step.put[path]
 	switch stored, _ := lstat(u.store.blob(cmp.Or(wanted.Content, "-"))); {
 	case err != nil:
+	case ours.Mode.IsDir() && base.Mode.IsDir() && wanted.Mode.IsDir():
+		if result.Mode = mergeModes(base, ours, wanted); result.Mode != ours.Mode && (redo || !planned || ours.Mode != put.Mode) {
+			u.ours[path], u.result[path] = ours, result
+			u.report(path, Restored, "", entry{})
+		}
+		return
 	case ours.same(wanted), !redo && planned && ours.same(put):
 		return
 	case wanted.isFile() && (!stored.exists() || stored.Size != wanted.Size):
@@ -277,6 +288,8 @@ func (u *undoer) apply(ctx context.Context) error {
 func (u *undoer) replace(path string, old, e entry) {
 	now, err := u.current(path)
 	switch {
+	case err == nil && now.Mode.IsDir() && old.Mode.IsDir() && e.Mode.IsDir():
+		err = u.chmod(path, e.Mode.Perm())
 	case err != nil || now.same(e):
 	case !now.same(old):
 		err = errors.New("something else is there now")

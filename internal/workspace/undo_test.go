@@ -18,7 +18,9 @@ import (
 
 // history returns the one that another process would have.
 func (f *fixture) history() *History {
-	return NewHistory(filepath.Join(f.top, "undo"), f.origin, nil)
+	h := NewHistory(filepath.Join(f.top, "undo"), f.origin, nil)
+	h.maxCopied = 0 // as in a large project
+	return h
 }
 
 // A turn is a prompt that is running.
@@ -83,16 +85,25 @@ func TestUndoOfCommands(t *testing.T) {
 		project, command, said string
 		want                   files // nil for the project as it was
 	}{
-		"line ends":     {`printf 'a\r\n' > a; echo '* text=auto' > .gitattributes` + indexed, "rm a", "restored a", nil},
-		"filter":        {"echo a > a; echo 'a filter=up' > .gitattributes; git init -q; git config filter.up.clean 'tr a b'" + indexed, "rm a", "restored a", nil},
-		"sha256":        {"echo a > a; git init -q --object-format=sha256" + indexed, "rm a", "restored a", nil},
-		"git is gone":   {"echo a > a; echo b > b" + indexed + "; echo c > b", "rm -rf .git a b", "left_out .git, left_out a, restored b", files{"b": "c\n"}},
-		"moved folder":  {"mkdir d; echo a > d/a" + indexed, "mv d e", "restored d/a, removed e/a", nil},
-		"now ignored":   {"echo a > a", "echo a > .gitignore; echo b >> a", "removed .gitignore, restored a", nil},
-		"was ignored":   {"printf '.env\nd\n' > .gitignore; echo a > .env; mkdir d; echo a > d/a", "rm .gitignore; touch .env d/a", "restored .gitignore", nil},
-		"moved ignored": {"echo .env > .gitignore; echo a > .env", "mv .env env", "left_out .env, left_out env", files{".gitignore": ".env\n", "env": "a\n"}},
-		"only touched":  {"echo a > a" + indexed, "touch a; git commit -q --allow-empty -m x", "nothing", nil},
-		"link outside":  {"mkdir d ../outside; echo a > d/a; echo b > ../outside/a", "rm -r d; ln -s ../outside d", "removed d, restored d/a", nil},
+		"line ends":        {`printf 'a\r\n' > a; echo '* text=auto' > .gitattributes` + indexed, "rm a", "restored a", nil},
+		"filter":           {"echo a > a; echo 'a filter=up' > .gitattributes; git init -q; git config filter.up.clean 'tr a b'" + indexed, "rm a", "restored a", nil},
+		"sha256":           {"echo a > a; git init -q --object-format=sha256" + indexed, "rm a", "restored a", nil},
+		"git is gone":      {"echo a > a; echo b > b" + indexed + "; echo c > b", "rm -rf .git a b", "left_out .git, left_out a, restored b", files{"b": "c\n"}},
+		"moved folder":     {"mkdir d; echo a > d/a" + indexed, "mv d e", "restored d/a, removed e/a", nil},
+		"now ignored":      {"echo a > a", "echo a > .gitignore; echo b >> a", "removed .gitignore, restored a", nil},
+		"was ignored":      {"printf '.env\nd\n' > .gitignore; echo a > .env; mkdir d; echo a > d/a", "rm .gitignore; touch .env d/a", "restored .gitignore", nil},
+		"moved ignored":    {"echo a.log > .gitignore; echo a > a.log", "mv a.log a", "left_out a, left_out a.log", files{".gitignore": "a.log\n", "a": "a\n"}},
+		"ignored, by hand": {"printf '.env\nlocal\n' > .gitignore; echo a | tee .env > local" + indexed, "git clean -qfdx; echo b > local", "restored .env, restored local", nil},
+		"ignored database": {`echo db > .gitignore; printf '\0' > db`, "echo b >> db", "nothing", files{".gitignore": "db\n", "db": "\x00b\n"}},
+		"new and ignored":  {"true", "echo a | tee .gitignore > a", "removed .gitignore, left_out a", files{"a": "a\n"}},
+		"new repository":   {"true", "git init -q d; echo a > d/a", "left_out d/.git, removed d/a", files{"d": "/"}},
+		"user's filter":    {"echo a > a; git init -q; echo '?* filter=up' > ../all; git config core.attributesFile $TOP/all; git config filter.up.clean 'tr a b'" + indexed, "rm a", "restored a", nil},
+		"filter below":     {"mkdir d; echo a > d/a.X; echo '*.X filter=up' > d/.gitattributes; git init -q; git config filter.up.clean 'tr a b'" + indexed, "rm d/a.X", "restored d/a.X", nil},
+		"only staged":      {"echo a > a" + indexed + "; sleep 0.03; echo b > a; sleep 0.03; git add a", "git reset -q --hard; git gc -q --prune=now", "restored a", nil},
+		"swapped folders":  {"mkdir d e; echo d > d/a; echo e > e/a; ln -s x d/l", "mv d t; mv e d; mv t e", "restored d/a, restored d/l, restored e/a, removed e/l", nil},
+		"moved in":         {"mkdir -p ../d/e; echo a > ../d/e/a", "mv ../d .", "doubtful d/e/a", files{"d/e/a": "a\n"}},
+		"only touched":     {"echo a > a" + indexed, "touch a; git commit -q --allow-empty -m x", "nothing", nil},
+		"link outside":     {"mkdir d ../outside; echo a > d/a; echo b > ../outside/a", "rm -r d; ln -s ../outside d", "removed d, restored d/a", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -107,6 +118,47 @@ func TestUndoOfCommands(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASmallProjectOutlivesItsRepository(t *testing.T) {
+	f := newFixture(t, `printf 'a\r\nb\n' > a; echo '* text=auto' > .gitattributes`+indexed)
+	want := filesIn(t, f.origin)
+	f.prompt(NewHistory(filepath.Join(f.top, "undo"), f.origin, nil), "p").run("rm -rf .git a").Close()
+	f.expectUndo(UndoOptions{}, "left_out .git, restored a", want)
+}
+
+func TestUndoOfAFoldersMode(t *testing.T) {
+	f := newFixture(t, "mkdir -m 2750 d")
+	f.prompt(f.history(), "p").run("chmod o+rwx d").Close()
+	for i, want := range []string{"drwxr-s---", "drwxr-srwx"} {
+		if said, got := f.undo(UndoOptions{Redo: i == 1}), f.sh(f.origin, "ls -ld d"); said != "restored d" || !strings.HasPrefix(got, want) {
+			t.Errorf("%s: %s", said, got)
+		}
+	}
+}
+
+func TestAPipeInAFilesPlaceIsAConflict(t *testing.T) {
+	f := newFixture(t, "echo a > a; mkfifo old")
+	f.prompt(f.history(), "p").run("rm a; mkfifo a new").Close()
+	if said := f.undo(UndoOptions{}); said != "conflict a" {
+		t.Error(said)
+	}
+}
+
+func TestAPromptIsNotPassedOverBecauseTheUserSavedLast(t *testing.T) {
+	f := newFixture(t, "")
+	f.prompt(f.history(), "first").write("b", "b").Close()
+	p := f.prompt(f.history(), "second").run("echo agent > a")
+	f.user("echo user >> a")
+	p.Close()
+	f.expectUndo(UndoOptions{}, "doubtful a", files{"a": "agent\nuser\n", "b": "b"})
+}
+
+func TestUndoInATreeOfManyBatches(t *testing.T) {
+	f := newFixture(t, "seq 2500 | xargs touch; echo 'a\tb' > \"$(printf 'z\nz')\""+indexed)
+	want := filesIn(t, f.origin)
+	f.prompt(f.history(), "p").run("rm 1 999 z*; echo x | tee 2000 > new").Close()
+	f.expectUndo(UndoOptions{}, "restored 1, restored 2000, restored 999, removed new, restored z\nz", want)
 }
 
 func TestWhatGitHasIsNotCopied(t *testing.T) {
