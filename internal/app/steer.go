@@ -11,7 +11,7 @@ import (
 )
 
 // FromUser is the sender of the messages that the user writes to an agent at work.
-const FromUser = "the user"
+const FromUser = event.FromUser
 
 // Queue has the root agent read text at its next step. If its work ends before that, the text
 // stays queued: Unqueue returns it, or else the next prompt brings it along. It may be called at any time.

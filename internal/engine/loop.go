@@ -57,7 +57,9 @@ func (a *Agent) prepareTurn(ctx context.Context) error {
 			}
 		}
 	}
-	a.readMail()
+	if err := a.readMail(ctx); err != nil {
+		return err
+	}
 	if warning := a.budget.warning(); warning != "" {
 		a.Tell("%s. Wrap up now: say what is done, what you found and what is left.", warning)
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -110,10 +111,30 @@ func (m *mailbox) pending(closing bool) (read, wait bool) {
 	return read, wait
 }
 
-func (a *Agent) readMail() {
+func (a *Agent) readMail(ctx context.Context) (err error) {
 	for _, letter := range a.mail.take() {
+		if message, ok := letter.(*event.Message); ok && message.From == event.FromUser {
+			err = errors.Join(err, a.attachTo(ctx, message))
+		}
 		a.Emit(letter)
 	}
+	return err
+}
+
+func (a *Agent) attachTo(ctx context.Context, message *event.Message) error {
+	prompt := &event.Prompt{Text: message.Text}
+	for _, p := range a.kit.Processors {
+		if p.Message != nil {
+			if err := p.Message(ctx, a, prompt); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range prompt.Attachments {
+		prompt.Attachments[i].Text = validText(prompt.Attachments[i].Text)
+	}
+	message.Attachments, message.Saw = prompt.Attachments, prompt.Saw
+	return nil
 }
 
 // expectsMail keeps an agent that has answered from ending while it has children at work or mail to read.

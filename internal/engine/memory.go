@@ -7,6 +7,7 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/event"
 	"cadre/internal/llm"
+	"cadre/internal/tool"
 )
 
 // Memory is the view of an agent's events that the next request is made from.
@@ -86,9 +87,7 @@ func (m *Memory) apply(e event.Event) {
 			m.Steps = nil
 		}
 		m.Prompt = e
-		for _, file := range e.Saw {
-			m.seen[file.Path] = file.Version
-		}
+		m.see(e.Saw)
 		m.addUser(append([]llm.Block{{Text: e.Text}}, e.Attachments...)...)
 	case *event.Note:
 		m.addUser(note(e.Text))
@@ -109,7 +108,8 @@ func (m *Memory) apply(e event.Event) {
 			m.addUser(note(e.Text))
 		}
 	case *event.Message:
-		m.addUser(note("A message from "+e.From+":"), llm.Block{Text: e.Text})
+		m.see(e.Saw)
+		m.addUser(append([]llm.Block{note("A message from " + e.From + ":"), {Text: e.Text}}, e.Attachments...)...)
 	case *event.Step:
 		m.Steps = append(m.Steps, e)
 	case *event.Result:
@@ -121,6 +121,12 @@ func (m *Memory) apply(e event.Event) {
 		m.compacted = true
 	case *event.DropReasoning:
 		m.replace(withoutReasoning(m.Messages))
+	}
+}
+
+func (m *Memory) see(files []tool.FileVersion) {
+	for _, file := range files {
+		m.seen[file.Path] = file.Version
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 type Processor struct {
 	// Prompt may change the prompt before it is stored.
 	Prompt func(ctx context.Context, a *Agent, prompt *event.Prompt) error
+	// Message may add attachments to a message from the user, which it gets in the form of a prompt.
+	Message func(ctx context.Context, a *Agent, message *event.Prompt) error
 	// BeforeRequest runs when every call has its result.
 	BeforeRequest func(ctx context.Context, a *Agent) error
 	// Overflow makes the conversation smaller, after the API has refused its size.

@@ -201,7 +201,13 @@ type Message struct {
 	Header
 	From string `json:"from"`
 	Text string `json:"text"`
+	// Attachments and Saw are as in a Prompt. Only the user's messages have them.
+	Attachments []llm.Block        `json:"attachments,omitempty"`
+	Saw         []tool.FileVersion `json:"saw,omitempty"`
 }
+
+// FromUser is the sender of the messages that the user writes to an agent at work.
+const FromUser = "the user"
 
 // Step says that a step of a team has begun or, with a Status, ended.
 type Step struct {

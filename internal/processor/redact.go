@@ -16,13 +16,14 @@ import (
 // redactSecrets keeps keys in files and command output from the model and the
 // transcript. What the user typed is left as it is.
 func redactSecrets(secrets func() *redactor) engine.Processor {
+	inAttachments := func(_ context.Context, _ *engine.Agent, prompt *event.Prompt) error {
+		for i := range prompt.Attachments {
+			prompt.Attachments[i].Text = secrets().redact(prompt.Attachments[i].Text)
+		}
+		return nil
+	}
 	return engine.Processor{
-		Prompt: func(_ context.Context, _ *engine.Agent, prompt *event.Prompt) error {
-			for i := range prompt.Attachments {
-				prompt.Attachments[i].Text = secrets().redact(prompt.Attachments[i].Text)
-			}
-			return nil
-		},
+		Prompt: inAttachments, Message: inAttachments,
 		PostTool: func(_ context.Context, _ *engine.Agent, _ string, plan tool.Plan, output *tool.Output) {
 			output.Text, output.Diff = secrets().redact(output.Text), secrets().redact(output.Diff)
 			if plan.Action.Kind == policy.Execute || plan.Action.Tool == "job" {
