@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -53,6 +54,55 @@ func TestScreenLetsNoKeyTypedAheadAnswer(t *testing.T) {
 	s.press("n", enter)
 	s.see(idle, `● Done`)
 	s.holds("made", "")
+}
+
+func TestScreenTakesAYesAfterOneThatCameTooSoon(t *testing.T) {
+	s := newDesk(t, `conversations: [{replies: [
+		{calls: [`+waitsFor("go")+`, {name: write, args: {path: made, content: x}}]}, {text: Done.}]}]`).open("--allow", "bash")
+	s.press("Go", enter, "yy")
+	s.see(`bash until`, `^❯ yy$`)
+	s.write("go", "")
+	s.see(`wants to use write`, `┃ ❯ y`, `^❯ yy$`)
+	s.holds("made", "")
+	s.press("y")
+	s.see(idle, `● Done`, `^❯$`)
+	s.holds("made", "x")
+}
+
+func TestScreenShowsWhoAsksAndForWhatHoweverSmall(t *testing.T) {
+	for _, size := range [][2]int{{40, 10}, {80, 24}} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			d := newDesk(t, `conversations: [
+				{when: Child 1., replies: [{calls: [{name: bash, args: {command: "touch first`+strings.Repeat(" another", 300)+`"}}]}]},
+				{replies: [{calls: `+tasks(1)+`}]}]`)
+			d.width, d.height = size[0], size[1]
+			s := d.open()
+			s.press("Go", enter)
+			s.see(`build › general \(job 1\) wants`, `\$ touch first`, `rows 1-\d+ of`, `❯ y`, `a  Always allow those rules`, `n  No`)
+			s.press(ctrl('t'))
+			s.see(`❯ .* general`, `esc to answer`)
+		})
+	}
+}
+
+func TestScreenTakesNoMessageToAChildForAnAnswer(t *testing.T) {
+	s := newDesk(t, `conversations: [
+		{when: Child 1., replies: [{hang: true}]},
+		{when: Child 2., replies: [{calls: [{name: bash, args: {command: touch made}}]}, {hang: true}]},
+		{replies: [{calls: `+tasks(2)+`}]}]`).open()
+	s.press("Go", enter)
+	s.see(`job 1`, `❯ y`)
+	s.press(ctrl('t'), enter)
+	s.see(`▌ Child 1\.`, `tab to answer`, `❯ Message general`)
+	s.press("add tests", enter, ctrl('x'))
+	s.see(`■ Interrupted`, `tab to answer`)
+	s.holds("made", "")
+	s.press(tab)
+	s.see(`❯ y`)
+	s.press("y")
+	s.see(`!wants to use`)
+	s.press("/cost", enter)
+	s.see(`▌ /cost`, `job 2 +thinking`)
 }
 
 func TestScreenHasOneQueueForAllAgents(t *testing.T) {

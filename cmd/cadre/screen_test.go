@@ -86,7 +86,7 @@ func TestScreenNeverTakesQueuedTextPastAPromptHook(t *testing.T) {
 	s.press("it is hunter2", enter)
 	s.see(`queued: it is`)
 	s.write("go", "")
-	s.see(idle, `● Done`, `no passwords`, `^❯ it is hunter2$`)
+	s.see(idle, `● Done[\s\S]*▌ it is hunter2\n\n✗ [\s\S]*no\s+passwords`)
 }
 
 func TestScreenCyclesAgentsAndHandsOverAPlan(t *testing.T) {
@@ -121,13 +121,21 @@ func TestScreenCompletes(t *testing.T) {
 	s.see(idle, `attached docs/zen garden.txt`, `● Read`)
 
 	s.press("/hlep", enter)
-	s.see(`there is no command /hlep; did you mean /help\?`, `^❯ /hlep$`)
-	s.press(ctrl('u'), "/hel", enter)
+	s.see(`▌ /hlep\n\n✗ there is no command /hlep; did you mean /help\?`, `^❯$`)
+	s.press("/hel", enter)
 	s.see(`/greet +Says hello`, `/compact +Replace`, `shift\+tab +Next mode`)
 	s.press("/gre", tab, "Ada", enter)
 	s.see(idle, `▌ /greet Ada`, `● Hello`)
 	s.press("@nobody do it", enter)
-	s.see(idle, `✗ unknown agent`, `^❯ @nobody do it$`)
+	s.see(idle, `▌ @nobody do it\n\n✗ unknown agent`, `^❯$`)
+	s.press(up)
+	s.see(`^❯ @nobody do it$`)
+	s.press(ctrl('u'), "/clear the cache", enter)
+	s.see(`/clear takes nothing after it`, `!New conversation`)
+	s.press("@doc")
+	s.see(`▸ @docs/$`)
+	s.press(tab, "z")
+	s.see(`^❯ @docs/z$`)
 }
 
 func TestScreenManagesRoles(t *testing.T) {
@@ -142,7 +150,7 @@ func TestScreenManagesRoles(t *testing.T) {
 	s.see(`Delete .cadre/agents/bad.md\?`)
 	s.press("n", "/role delete build", enter)
 	s.see(`build is built in`)
-	s.press(ctrl('u'), "/role delete bad", enter, "y")
+	s.press("/role delete bad", enter, "y")
 	s.see(`Deleted .cadre/agents/bad.md`, `!▲`)
 	s.holds(".cadre/agents/bad.md", "")
 
@@ -323,16 +331,59 @@ func TestScreenWithoutATerminalOrAModel(t *testing.T) {
 	s := d.open()
 	s.see(`✗ `, `no model`)
 	s.press("Hello", enter)
-	s.see(idle, `(✗ [\s\S]*){2}^❯ Hello$`)
+	s.see(idle, `✗ [\s\S]*^▌ Hello\n\n✗ `, `^❯$`)
 }
 
 func TestScreenUndoes(t *testing.T) {
 	s := newDesk(t, `conversations: [{replies: [
 		{calls: [{name: edit, args: {path: README.md, old_string: shop, new_string: store}}]}, {text: Renamed.},
-		{expect: '(?i)und(o|id)[\s\S]*README.md', text: Noted.}]}]`).open("--mode", "auto")
+		{expect: '(?i)und(o|id)[\s\S]*README.md', text: Noted.}, {text: Idled.}]}]`).open("--mode", "auto")
 	s.press("Rename it", enter, "/undo", enter)
 	s.see(idle, `Undid "Rename it"`)
 	s.holds("README.md", "A shop.\n")
 	s.press("And now?", enter)
 	s.see(idle, `● Noted`)
+	s.press("/redo", enter, "/clear", enter, "/undo", enter)
+	s.see(idle, `Redid "Rename it"`, `this conversation has changed nothing yet`)
+	s.press("Idle", enter, "/undo", enter)
+	s.see(idle, `There is nothing to undo`)
+	s.holds("README.md", "A store.\n")
+}
+
+func TestScreenAttachesFilesToQueuedText(t *testing.T) {
+	s := newDesk(t, `conversations: [{replies: [
+		{calls: [`+waitsFor("go")+`]},
+		{expect: ['the recipe', REDACTED], reject_request: [ghp_, the password], calls: [{name: write, args: {path: src, content: new}}]},
+		{text: Done.},
+		{expect_request: the recipe, text: Still there.}]}]`,
+		"src", "the recipe ghp_"+strings.Repeat("a", 36), "vault", "the password").open("--mode", "auto", "--deny", "read(vault)")
+	s.press("Begin", enter)
+	s.see(`bash until`)
+	s.press("See @vault and @src", enter) // whose letters @researcher has too
+	s.see(`queued: See @vault and @src$`)
+	s.write("go", "")
+	s.see(idle, `@vault is not attached`, `▌ See @vault and @src\n  attached src$`, `● Done`)
+	s.holds("src", "new")
+	s.press("More", enter)
+	s.see(idle, `● Still there`)
+}
+
+func TestScreenShowsACommandsOutputAsItComes(t *testing.T) {
+	s := newDesk(t, "").open()
+	s.press(ctrl('o'), "!seq 100; until [ -e go ]; do sleep 0.05; done; echo $((6*7))x", enter)
+	s.see(`^  99\n  100$`, `Running`)
+	s.write("go", "")
+	if text := s.see(idle, `^  1\n  2$`, `^  100\n  42x$`); strings.Count(text, "  99\n") != 1 {
+		t.Errorf("want the output once:\n%s", text)
+	}
+}
+
+func TestScreenTakesAPasteThatIsNotMarked(t *testing.T) {
+	s := newDesk(t, `conversations: [{replies: [{text: Got it.}]}]`).open()
+	const lines = 5000
+	s.press(strings.Repeat("one more line\n", lines), "end", enter)
+	s.see(idle, `● Got it`)
+	if n := strings.Count(string(s.model.Requests()[0]), "one more line"); n != lines {
+		t.Errorf("the model got %d of the %d lines", n, lines)
+	}
 }

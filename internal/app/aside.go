@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/tidwall/gjson"
 
@@ -37,7 +38,8 @@ func (c *Conversation) Compact(ctx context.Context) (engine.Outcome, error) {
 
 // Shell runs a command that the user typed. It is theirs, so no gate or sandbox holds it, but it
 // gets no provider key. Its output, less any secrets, reaches the model with the next prompt.
-func (c *Conversation) Shell(ctx context.Context, command string) (tool.Output, error) {
+// Watchers get the output as it comes, and must not block.
+func (c *Conversation) Shell(ctx context.Context, command string, watchers ...io.Writer) (tool.Output, error) {
 	if _, err := c.reload(); err != nil {
 		return tool.Output{}, err
 	}
@@ -46,7 +48,7 @@ func (c *Conversation) Shell(ctx context.Context, command string) (tool.Output, 
 	if err != nil {
 		return tool.Output{}, err
 	}
-	output, err := plan.Run(ctx, tool.Grant{})
+	output, err := plan.Run(ctx, tool.Grant{Echo: io.MultiWriter(watchers...)})
 	if err == nil {
 		text := fmt.Sprintf("The user ran a command:\n<command>%s</command>\n<output>\n%s\n</output>", command, c.processors.Redact(output.Text))
 		c.shellOutput = append(c.shellOutput, llm.Block{Text: text})

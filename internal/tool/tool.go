@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"reflect"
 	"strings"
 
@@ -75,6 +76,8 @@ type Grant struct {
 	MayRead func(path string) bool
 	// Confinement, for an Execute call, is nil only if it may run unconfined.
 	Confinement *policy.Confinement
+	// Echo, if set, gets a command's output as it comes. It must not block.
+	Echo io.Writer
 	// Reach, for a Web call, puts to the gate what the call learns as it runs: a redirect, or the address
 	// that it is about to dial. It may wait for a person. Its error is a refusal, and goes to the model.
 	Reach func(ctx context.Context, site policy.Site, sends bool) error

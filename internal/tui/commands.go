@@ -21,7 +21,7 @@ import (
 // A command is what a line that starts with a slash can name.
 type command struct {
 	name, alias, args, about string
-	// run is nil if the conversation takes the line as a prompt. If it fails, the line stays in the editor.
+	// run is nil if the conversation takes the line as a prompt.
 	run func(s *screen, args string) error
 	// anyTime says that it need not wait for the work to end.
 	anyTime bool
@@ -34,8 +34,8 @@ func (s *screen) commands() []command {
 		{name: "roles", alias: "agents", about: "List the agents, with their source, trust and tools", run: (*screen).listRoles, anyTime: true},
 		{name: "role", args: "create|edit|delete NAME", about: "Write, change or remove an agent's file", run: (*screen).role, anyTime: true},
 		{name: "lint", about: "Show the faults in the agent files", run: (*screen).lint, anyTime: true},
-		{name: "models", alias: "model", about: "Choose the model, from a list or by its name", run: (*screen).chooseModel, anyTime: true},
-		{name: "history", alias: "resume", about: "Go on with an earlier conversation", run: (*screen).chooseConversation},
+		{name: "models", alias: "model", args: "[PROVIDER/ID]", about: "Choose the model, from a list or by its name", run: (*screen).chooseModel, anyTime: true},
+		{name: "history", alias: "resume", args: "[ID]", about: "Go on with an earlier conversation", run: (*screen).chooseConversation},
 		{name: "undo", about: "Take back the last prompt's changes to files", run: func(s *screen, _ string) error { return s.undo(false) }},
 		{name: "redo", about: "Take back the last undo", run: func(s *screen, _ string) error { return s.undo(true) }},
 		{name: "compact", about: "Replace the conversation with a summary", run: (*screen).compact},
@@ -72,6 +72,8 @@ func (s *screen) commandIn(line string) (_ *command, args string, _ error) {
 			names = append(names, c.name)
 		case c.name == "agent" && args == "":
 			return nil, "", errors.New("name an agent and its task: /agent NAME TASK")
+		case c.run != nil && c.args == "" && args != "":
+			return nil, "", fmt.Errorf("/%s takes nothing after it", c.name)
 		default:
 			return &c, args, nil
 		}
@@ -142,9 +144,12 @@ func (s *screen) compact(string) error {
 }
 
 func (s *screen) undo(redo bool) error {
-	setup := s.setup.App
+	setup, id := s.setup.App, s.conversation.ID()
+	if id == "" {
+		return errors.New("this conversation has changed nothing yet; `cadre undo` takes back the prompts of others")
+	}
 	s.start(&work{doing: "Restoring files"}, func(ctx context.Context) func() bool {
-		result, err := setup.Undo(ctx, app.UndoOptions{Redo: redo})
+		result, err := setup.Undo(ctx, app.UndoOptions{Redo: redo, Conversation: id})
 		return func() bool {
 			if err != nil {
 				s.log.fault(err)

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (s *screen) complete() {
 		s.files = nil
 	}
 	switch {
-	case typed == s.dismissed || s.reader != nil && s.reader.agent != s.crew.root:
+	case typed == s.dismissed || s.messaging():
 		return
 	case strings.HasPrefix(word, "@"):
 		s.offers = matching(word, agentOffers("@", s.agents(agent.Primary)))
@@ -165,11 +166,16 @@ func (s *screen) pressInOffers(key console.Key) bool {
 		s.dismissed, s.offers = s.typed, nil
 	case key.Name == "enter" && (chosen.text == s.word || s.word == ""):
 		return false // there is nothing to finish
-	case key.Name == "enter" && chosen.args == "" && strings.HasPrefix(chosen.text, s.word):
+	case key.Name == "enter" && !needsArgs(chosen.args) && strings.HasPrefix(chosen.text, s.word):
 		s.editor.Replace(len(s.word), chosen.text)
 		return false
 	case key.Name == "enter" && s.word[0] == '/' && !strings.HasPrefix(chosen.text, s.word) && s.chosen == 0:
 		return false // a mistyped command gets its error, and runs no other
+	case key.Name == "enter" && !strings.HasPrefix(chosen.text, s.word) && s.chosen == 0 && s.mentionsPath():
+		return false // it is whole, whatever else has its letters
+	case key.Name == "tab" && strings.HasSuffix(chosen.text, "/") && chosen.text != s.word: // a folder, to go on into
+		s.editor.Replace(len(s.word), chosen.text)
+		s.complete()
 	case key.Name == "tab" || key.Name == "enter":
 		s.editor.Replace(len(s.word), chosen.text+" ")
 		s.complete()
@@ -177,6 +183,14 @@ func (s *screen) pressInOffers(key console.Key) bool {
 		return false
 	}
 	return true
+}
+
+func needsArgs(args string) bool { return args != "" && args[0] != '[' }
+
+func (s *screen) mentionsPath() bool {
+	path, mentions := strings.CutPrefix(s.word, "@")
+	_, err := os.Lstat(fsutil.Abs(s.setup.Paths.Dir, path))
+	return mentions && path != "" && err == nil
 }
 
 func (s *screen) drawOffers() (rows []string) {

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -56,9 +55,12 @@ func (s *screen) dialog() *dialog {
 // put opens a dialog that the user did not ask for. Keys that were meant for something else must not
 // answer it: it takes none until it has been on the screen for a moment, nor while a message is being written.
 func (s *screen) put(d *dialog) {
-	d.unasked, d.unseen, d.deferred = true, true, !s.editor.Empty()
+	d.unasked, d.unseen, d.deferred = true, true, s.writing()
 	s.request, s.arming = d, nil
 }
+
+// writing reports whether a message is being written. A y that came too soon for its request is none.
+func (s *screen) writing() bool { return s.messaging() || !s.editor.Only('y') }
 
 // noticeTime is how long a dialog must have been shown, with no key pressed, before it takes one.
 const noticeTime = 400 * time.Millisecond
@@ -66,6 +68,9 @@ const noticeTime = 400 * time.Millisecond
 // watch arms the request once it has been in view for long enough. It is called with each frame.
 func (s *screen) watch() {
 	d := s.request
+	if d != nil && d.deferred && !s.writing() {
+		d.deferred, d.unseen, s.arming = false, true, nil
+	}
 	if d == nil || !d.unseen || s.menu != nil || s.inTree() || s.arming != nil {
 		return
 	}
@@ -89,9 +94,16 @@ func (s *screen) pressInDialog(key console.Key) bool {
 	case key.Name == "ctrl+t" || s.inTree(): // the tree has the keys, and the request waits
 		d.unseen, s.arming = true, nil
 		return false
+	case key.Name == "ctrl+x":
+		return false
 	case key.Name == "pgup" || key.Name == "pgdown":
+		if d.deferred && s.reader != nil {
+			return false
+		}
 	case d.deferred && key.Name == "tab" && len(s.offers) == 0:
-		d.deferred = false
+		if d.deferred = false; s.reader != nil { // only its title was shown
+			d.unseen, s.arming = true, nil
+		}
 		return true
 	case d.deferred:
 		return false
@@ -109,18 +121,18 @@ func (s *screen) pressInDialog(key console.Key) bool {
 		case s.menu:
 			s.menu = nil
 		case s.request:
-			s.request, s.arming, s.answered = nil, nil, time.Now()
+			if s.request, s.arming, s.answered = nil, nil, time.Now(); s.editor.Only('y') {
+				s.editor.Take()
+			}
 		}
 	}
 	return true
 }
 
 // yield has the request wait while a message is being written. It is called after each key that it did not take.
-func (s *screen) yield(wrote bool) {
-	if d := s.request; d != nil && d.deferred && s.editor.Empty() {
-		d.deferred, d.unseen, s.arming = false, true, nil
-	} else if d != nil && wrote && !s.editor.Empty() {
-		d.deferred = true
+func (s *screen) yield(key console.Key) {
+	if d := s.request; d != nil && key.Text != "" {
+		d.deferred = true // until the next frame, if this was no message
 	}
 }
 
@@ -186,99 +198,4 @@ func (d *dialog) pick(c *choice, confirms bool) (finished bool) {
 		d.tally(labels)
 	}
 	return confirms
-}
-
-// draw fits the dialog in height rows, if it can. Every row has a margin, so that none of the body can pass for the screen's own.
-func (d *dialog) draw(width, height int) (p pane) {
-	width -= 2
-	p.add(ink.Wrap("", ink.Bold.On(d.title)+ink.Faint.On(d.aside), width)...)
-	controls := d.drawControls(width, height-len(p.rows))
-	if d.body != nil {
-		p.add(d.drawBody(width, height-len(p.rows)-len(controls.rows)-1)...)
-		p.add("")
-	}
-	p.addPane(controls)
-	margin := ink.Magenta.On("┃ ")
-	if d.unasked {
-		margin = ink.Yellow.On("┃ ")
-	}
-	if ink.Margin(margin, p.rows); p.cursor != nil {
-		p.cursor.Column += 2
-	}
-	return p
-}
-
-func (d *dialog) drawBody(width, height int) []string {
-	if width != d.width {
-		d.rows, d.width = d.body(width), width
-	}
-	if len(d.rows) <= height {
-		return d.rows
-	}
-	d.page = max(height-1, 1)
-	d.scroll = max(min(d.scroll, len(d.rows)-d.page), 0)
-	end := min(d.scroll+d.page, len(d.rows))
-	more := fmt.Sprintf("rows %d-%d of %d: pgup, pgdn", d.scroll+1, end, len(d.rows))
-	return append(slices.Clone(d.rows[d.scroll:end]), (ink.Bold + ink.Yellow).On(more))
-}
-
-func (d *dialog) drawControls(width, height int) (p pane) {
-	live := !d.unseen && !d.deferred
-	if d.write != nil {
-		p.add(ink.Wrap("", ink.Faint.On(d.prompt), width)...)
-	}
-	if live && (d.write != nil || d.filters) {
-		lead := pointer()
-		if d.filters {
-			lead = ink.Faint.On("Search: ")
-		}
-		p.addField(d.field.View(lead, width, 4))
-	} else if d.write != nil {
-		p.add("")
-	}
-	if d.write == nil {
-		p.add(d.drawChoices(width, min(height-3, 12), live)...)
-	}
-	switch {
-	case d.deferred:
-		p.add(keyHints(width, "tab", "to answer, or finish your message")...)
-	case d.tally != nil && d.write == nil:
-		p.add(keyHints(width, "space", "mark", "enter", "done")...)
-	}
-	return p
-}
-
-func (d *dialog) drawChoices(width, height int, live bool) (rows []string) {
-	offered := d.offered()
-	from, to := around(d.selected, max(height, 3), len(offered))
-	widest := 0
-	for _, c := range offered[from:to] {
-		widest = max(widest, ink.Width(c.label))
-	}
-	for i, c := range offered[from:to] {
-		lead, label := "  ", c.label
-		if live && from+i == d.selected {
-			lead, label = pointer(), ink.Bold.On(label)
-		} else if !live {
-			label = ink.Faint.On(label)
-		}
-		if c.key != "" {
-			lead += ink.Cyan.On(c.key) + "  "
-		}
-		if d.tally != nil && c.pick == nil {
-			lead += map[bool]string{true: "[x] ", false: "[ ] "}[c.marked]
-		}
-		if d.filters { // a long list, of one row each
-			room := width - ink.Width(lead)
-			rows = append(rows, lead+ink.Pad(label, min(widest, max(room-ink.Width(c.detail)-2, room*2/3)))+"  "+ink.Faint.On(c.detail))
-		} else {
-			rows = append(rows, ink.Wrap(lead, strings.TrimSuffix(label+" "+ink.Faint.On(c.detail), " "), width)...)
-		}
-	}
-	if len(offered) == 0 {
-		rows = append(rows, ink.Faint.On("  Nothing to choose."))
-	} else if to-from < len(offered) {
-		rows = append(rows, ink.Faint.On(fmt.Sprintf("  %d of %d", d.selected+1, len(offered))))
-	}
-	return rows
 }

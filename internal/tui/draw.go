@@ -71,6 +71,7 @@ func (s *screen) drawActivity(room int) (rows []string) {
 	if w := s.work; w != nil {
 		if w.unshown != "" {
 			rows = append(append(rows, ""), promptLines(w.unshown, s.width)...)
+			rows = append(rows, last(w.output.rows(s.width), min(room-len(rows)-2, s.height/2))...)
 		}
 		doing, mark, took := w.doing, ink.Magenta.On(spinner()), " · "+clock(time.Since(w.started))
 		if s.request != nil {
@@ -97,10 +98,19 @@ func (s *screen) drawInput() (p pane) {
 	if offers := s.drawOffers(); len(offers) > 0 {
 		below = offers
 	}
-	p.add("")
-	d := s.dialog()
+	d, spare := s.dialog(), min(s.height/4, 6)
+	if d != nil && s.height < 18 { // the dialog needs every row
+		if spare = 0; s.hint == "" && len(s.offers) == 0 {
+			below = nil
+		}
+	} else {
+		p.add("")
+	}
+	if len(below) > 0 {
+		below = slices.Insert(below, 0, ink.Faint.On(strings.Repeat("─", s.width)))
+	}
 	var draft pane
-	if d == nil || d == s.request && !s.editor.Empty() && s.menu == nil {
+	if d == nil || d == s.request && (d.deferred || !s.editor.Empty()) {
 		lead := pointer()
 		if strings.HasPrefix(s.editor.Before(), "!") {
 			lead = (ink.Bold + ink.Yellow).On("$ ")
@@ -112,23 +122,28 @@ func (s *screen) drawInput() (p pane) {
 			draft.cursor = nil
 		}
 	}
-	if d != nil {
-		if d == s.request {
-			if d.aside = ""; len(s.waiting) > 1 {
-				d.aside = fmt.Sprintf(" · %d more waiting", len(s.waiting)-1)
-			}
+	if d != nil && d == s.request {
+		if d.aside = ""; len(s.waiting) > 1 {
+			d.aside = fmt.Sprintf(" · %d more waiting", len(s.waiting)-1)
 		}
-		p.addPane(d.draw(s.width, s.height-len(below)-len(draft.rows)-min(s.height/4, 6)))
+	}
+	switch {
+	case d == nil:
+	case d == s.request && s.inTree():
+		p.addPane(d.drawFolded(s.width, "")) // the tree names the key
+	case d.deferred && s.reader != nil:
+		p.addPane(d.drawFolded(s.width, "tab"))
+	default:
+		p.addPane(d.draw(s.width, s.height-len(below)-len(draft.rows)-spare))
 	}
 	p.addPane(draft)
-	p.add(ink.Faint.On(strings.Repeat("─", s.width)))
 	p.add(below...)
 	return p
 }
 
 func (s *screen) placeholder() string {
 	switch {
-	case s.reader != nil && s.reader.agent != s.crew.root:
+	case s.messaging():
 		return "Message " + ink.Line(s.reader.agent.name)
 	case s.work != nil:
 		return "Type to steer it"

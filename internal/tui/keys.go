@@ -28,7 +28,7 @@ func (s *screen) press(key console.Key) {
 	default:
 		s.pressInEditor(key)
 		s.complete()
-		s.yield(key.Text != "")
+		s.yield(key)
 	}
 }
 
@@ -89,27 +89,28 @@ func (s *screen) pressInEditor(key console.Key) {
 	}
 }
 
-// enter sends what is in the editor. What cannot be sent stays there.
+// enter sends what is in the editor. A message that its agent cannot get stays there.
 func (s *screen) enter() {
 	text := strings.TrimSpace(s.editor.Text())
 	if text == "" {
 		return
 	}
-	draft := s.editor
-	s.editor.Take()
-	var err error
-	if s.reader != nil && s.reader.agent != s.crew.root {
-		err = s.message(s.reader.agent, text)
+	c, _, err := s.commandIn(text)
+	own := c != nil && c.run != nil // the screen's own commands are never messages
+	if s.messaging() && !own {
+		if err := s.message(s.reader.agent, text); err != nil {
+			s.hint = ink.Red.On(ink.Text(err.Error()))
+			return
+		}
+		s.editor.Take()
 	} else {
-		err = s.submit(text)
+		if own || err != nil || text[0] == '!' { // what it prints must be seen
+			s.reader, s.selected = nil, ""
+		}
+		s.editor.Take()
+		s.submit(text)
 	}
-	if err != nil {
-		s.editor = draft
-		s.hint = ink.Red.On(ink.Text(err.Error()))
-		s.dismissed = s.editor.Before()
-	} else {
-		s.history.Add(text)
-	}
+	s.history.Add(text)
 }
 
 func (s *screen) searchHistory() {

@@ -37,7 +37,7 @@ type printer struct {
 	streamed, speaking bool
 	args               map[string]json.RawMessage // of the last reply's calls
 	calls              []*call                    // those that have begun, and have no result
-	attached           []string                   // to the coming prompt
+	attached           []string                   // to the coming prompt or message
 	spawned            map[string]*event.Spawn    // the children in the background
 	leadsTeam          bool
 }
@@ -87,10 +87,11 @@ func (p *printer) event(e event.Event) {
 	case *event.Run:
 		p.settle()
 	case *event.Prompt:
+		p.leadsTeam = e.Team
 		p.prompt(e)
 	case *event.Message:
 		if e.From == app.FromUser {
-			p.block(promptLines(e.Text, p.width))
+			p.prompt(&event.Prompt{Text: e.Text, Attachments: e.Attachments})
 		} else {
 			p.note("Message from " + e.From + ": " + e.Text)
 		}
@@ -138,7 +139,7 @@ func (p *printer) event(e event.Event) {
 
 func (p *printer) prompt(e *event.Prompt) {
 	text := cmp.Or(e.Typed, e.Text)
-	if p.leadsTeam = e.Team; e.Team {
+	if e.Team {
 		text = "/team " + e.To + " " + text
 	}
 	if p.expanded {

@@ -29,6 +29,9 @@ func (s *screen) read(m *member) {
 	}
 	s.reader = &reader{agent: m, top: -1}
 	s.layOut(m == s.crew.root)
+	if s.request != nil {
+		s.request.deferred = s.writing()
+	}
 }
 
 func (s *screen) layOut(expanded bool) {
@@ -71,6 +74,9 @@ func (s *screen) pressInReader(key console.Key) bool {
 	}
 	return true
 }
+
+// messaging reports whether what is entered goes to a sub-agent.
+func (s *screen) messaging() bool { return s.reader != nil && s.reader.agent != s.crew.root }
 
 func (s *screen) message(m *member, text string) error {
 	if err := s.conversation.Send(m.id, text); err != nil {

@@ -47,18 +47,26 @@ func lineage(a *engine.Agent) string {
 func (s *screen) approve(ctx context.Context, call engine.Approval) app.Answer {
 	diff := call.Diff()
 	return await(ctx, s, func(answer func(app.Answer)) *dialog {
+		// Rules that are too long for a choice go in the body, which scrolls.
+		rules, longRules := ink.Text(strings.Join(policy.Spell(call.Decision.Grants), ", ")), ""
+		if ink.Width(rules) > s.width-len("┃ ❯ a  Always allow ") || strings.Contains(rules, "\n") {
+			rules, longRules = "those rules", "Always would add: "+rules
+		}
 		d := &dialog{
 			title: lineage(call.Agent) + " wants to use " + ink.Line(call.Plan.Action.Tool),
 			body: func(width int) []string {
 				why := ink.Wrap("", ink.Faint.On(ink.Text("Asked because "+call.Decision.Reason+".")), width)
-				return slices.Concat([]string{""}, describe(call, diff, width), []string{""}, why)
+				if longRules != "" {
+					why = append(ink.Wrap("", longRules, width), why...)
+				}
+				return slices.Concat(describe(call, diff, width), []string{""}, why)
 			},
 			prompt: "Tell the model why not, or just press enter:",
 		}
 		d.choices = []choice{{key: "y", label: "Yes", pick: func() { answer(app.Answer{Yes: true}) }}}
-		if grants := call.Decision.Grants; len(grants) > 0 {
+		if rules != "" {
 			d.choices = append(d.choices, choice{
-				key: "a", label: "Always allow " + ink.Text(strings.Join(policy.Spell(grants), ", ")), detail: "(in this project)",
+				key: "a", label: "Always allow " + rules, detail: "(in this project)",
 				pick: func() { answer(app.Answer{Yes: true, Always: true}) },
 			})
 		}

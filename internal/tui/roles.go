@@ -97,6 +97,8 @@ func (s *screen) role(args string) error {
 func (s *screen) offerEditor(news, path string) {
 	if s.print(news); view.Editor(path) != nil {
 		s.confirm("Open it in your editor?", 0, func() error { return s.edit(path) })
+	} else {
+		s.log.add(ink.Faint.On("  Set $EDITOR to open it from here."))
 	}
 }
 

@@ -83,7 +83,7 @@ func Run(setup *app.App, o app.Options) (id string, err error) {
 	}
 
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
 	if s.console, err = console.Open(os.Stdin, os.Stdout, view.PageOf(os.Stdout).Colour); err != nil {
 		return "", err
@@ -138,11 +138,20 @@ func (s *screen) loop(signals <-chan os.Signal) {
 	s.draw()
 }
 
-func (s *screen) pressAll(first console.Key) {
-	s.press(first)
+// pressAll takes the keys that are waiting too. Once the text is long, a run of them
+// counts as one, or a paste that the terminal did not mark would take many seconds.
+func (s *screen) pressAll(key console.Key) {
+	const long = 1000
 	for range len(s.console.Keys) {
-		s.press(<-s.console.Keys)
+		next := <-s.console.Keys
+		if key.Text != "" && next.Text != "" && key.Name != "paste" && next.Name != "paste" && len(s.editor.Before()) > long && s.dialog() == nil && !s.inTree() {
+			key.Text += next.Text
+		} else {
+			s.press(key)
+			key = next
+		}
 	}
+	s.press(key)
 }
 
 func (s *screen) leave() {

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"cadre/internal/agent"
 	"cadre/internal/app"
@@ -161,7 +160,5 @@ func (s *screen) offerTrust(asked bool) {
 	})
 }
 
-// print adds a command's plain output to the log. The terminal wraps it, so that it can be copied.
-func (s *screen) print(output string) {
-	s.log.block(ink.Margin("  ", strings.Split(strings.TrimRight(ink.Text(output), "\n"), "\n")))
-}
+// print adds a command's plain output to the log.
+func (s *screen) print(output string) { s.log.block(indented(output)) }

@@ -11,7 +11,6 @@ import (
 	"cadre/internal/engine"
 	"cadre/internal/event"
 	"cadre/internal/policy"
-	"cadre/internal/view/ink"
 )
 
 const (
@@ -31,16 +30,20 @@ type work struct {
 	unshown string
 	// steerable says that the root agent reads messages.
 	steerable bool
+	output    tail // of the user's own command
 }
 
-// submit acts on a line that the user has entered. An error means that nothing was done.
-func (s *screen) submit(text string) error {
+// submit acts on a line that the user has entered. One that is refused is printed with the reason, and leaves the editor free for the next.
+func (s *screen) submit(text string) (accepted bool) {
 	c, args, err := s.commandIn(text)
 	switch {
 	case err != nil:
-		return err
+		s.log.block(promptLines(text, s.width))
 	case c != nil && c.run != nil && (s.work == nil || c.anyTime):
-		return c.run(s, args)
+		if c.name != "team" { // which is a prompt of the conversation
+			s.log.block(promptLines(text, s.width))
+		}
+		err = c.run(s, args)
 	case s.work == nil && text[0] == '!':
 		s.shell(text)
 	case s.work == nil:
@@ -51,7 +54,10 @@ func (s *screen) submit(text string) error {
 	default: // it needs a turn of its own
 		s.held = append(s.held, text)
 	}
-	return nil
+	if err != nil {
+		s.log.fault(err)
+	}
+	return err == nil
 }
 
 // start runs job in the background. What it returns is called when it has ended, and reports whether it went well.
@@ -77,12 +83,9 @@ func (s *screen) goOn(wentWell bool) {
 	s.steering = nil
 	s.reread()
 	for wentWell && s.work == nil && len(s.held) > 0 {
-		if err := s.submit(s.held[0]); err != nil {
-			s.log.fault(err)
-			wentWell = false
-		} else {
-			s.held = s.held[1:]
-		}
+		next := s.held[0]
+		s.held = s.held[1:]
+		wentWell = s.submit(next)
 	}
 	if !wentWell && len(s.held) > 0 {
 		s.editor.Set(strings.TrimSpace(strings.Join(append(s.held, s.editor.Text()), "\n")))
@@ -97,7 +100,7 @@ func (s *screen) interrupt() {
 	}
 }
 
-// runAgents starts work that is stored in the conversation. If that cannot begin, the text goes back to the editor.
+// runAgents starts work that is stored in the conversation. If it is interrupted before it begins, the text goes back to the editor.
 func (s *screen) runAgents(w *work, run func(context.Context) (engine.Outcome, error)) {
 	w.terms = s.next
 	s.crew.newTurn()
@@ -108,12 +111,13 @@ func (s *screen) runAgents(w *work, run func(context.Context) (engine.Outcome, e
 			err = errors.New(outcome.Reason)
 		}
 		return func() bool {
-			if err != nil {
-				s.log.fault(err)
-			}
-			if w.unshown != "" {
+			if w.unshown != "" && ctx.Err() != nil {
 				s.held = slices.Insert(s.held, 0, w.unshown)
 				return false
+			}
+			if err != nil {
+				s.showUnshown(w)
+				s.log.fault(err)
 			}
 			s.planReady = outcome.Status == event.Completed && w.steerable && (w.terms.agent == planner || w.terms.mode == policy.Plan)
 			return outcome.Status == event.Completed
@@ -121,23 +125,17 @@ func (s *screen) runAgents(w *work, run func(context.Context) (engine.Outcome, e
 	})
 }
 
+// showUnshown prints what the user entered, for work that has failed before it stored that.
+func (s *screen) showUnshown(w *work) {
+	if w.unshown != "" {
+		s.log.block(promptLines(w.unshown, s.width))
+		w.unshown = ""
+	}
+}
+
 func (s *screen) prompt(text string) {
 	s.runAgents(&work{doing: working, unshown: text, steerable: true}, func(ctx context.Context) (engine.Outcome, error) {
 		return s.conversation.Prompt(ctx, &event.Prompt{Text: text})
-	})
-}
-
-func (s *screen) shell(text string) {
-	s.start(&work{doing: "Running", unshown: text}, func(ctx context.Context) func() bool {
-		output, err := s.conversation.Shell(ctx, text[1:])
-		return func() bool {
-			if s.log.block(promptLines(text, s.width)); err != nil {
-				s.log.fault(err)
-				return false
-			}
-			s.log.add(ink.Margin("  ", strings.Split(ink.Text(output.Text), "\n"))...)
-			return true
-		}
 	})
 }
 
@@ -166,6 +164,9 @@ func (s *screen) observe(e event.Event) {
 			s.log.note(m.name + ": " + notice.Text)
 		}
 		return
+	}
+	if end, ok := e.(*event.End); ok && end.Status != event.Interrupted {
+		s.showUnshown(s.work)
 	}
 	s.log.event(e)
 	switch e := e.(type) {

@@ -3,6 +3,7 @@ package shell
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -23,6 +24,7 @@ const (
 // that is not all of it, it also keeps up to maxLogSize bytes in a file.
 type capture struct {
 	openLog func() (*os.File, error)
+	echo    io.Writer // may be nil
 
 	mu sync.Mutex
 	// kept is the first headSize bytes, and then at least the last tailSize.
@@ -37,6 +39,9 @@ type capture struct {
 func (c *capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.echo != nil {
+		_, _ = c.echo.Write(p) // it is only a view
+	}
 	const room = headSize + tailSize
 	if c.total <= room && c.total+int64(len(p)) > room {
 		c.log, _ = c.openLog() // without one, the note says to run the command again

@@ -62,7 +62,7 @@ func (in *interpreter) plan(env tool.Env, c call) (tool.Plan, error) {
 			if err := ctx.Err(); err != nil {
 				return tool.Output{}, err
 			}
-			start := func() (*execution, error) { return in.start(c.source, env.Dir, limit, grant.Confinement) }
+			start := func() (*execution, error) { return in.start(c.source, env.Dir, limit, grant) }
 			if c.background {
 				return in.jobs.add(env.AgentID, start)
 			}
@@ -116,12 +116,12 @@ type outcome struct {
 	failed bool
 }
 
-func (in *interpreter) start(source, dir string, limit time.Duration, confinement *policy.Confinement) (*execution, error) {
-	output := &capture{openLog: func() (*os.File, error) { return in.logs.create(in.runner) }}
+func (in *interpreter) start(source, dir string, limit time.Duration, grant tool.Grant) (*execution, error) {
+	output := &capture{echo: grant.Echo, openLog: func() (*os.File, error) { return in.logs.create(in.runner) }}
 	process, err := in.runner.Start(sandbox.Command{
-		Args: slices.Concat([]string{in.find()}, in.flags, []string{source}), Dir: dir, Stdout: output, Stderr: output, Confinement: confinement,
+		Args: slices.Concat([]string{in.find()}, in.flags, []string{source}), Dir: dir, Stdout: output, Stderr: output, Confinement: grant.Confinement,
 	})
-	return &execution{interpreter: in, process: process, output: output, dir: dir, limit: limit, confinement: confinement}, err
+	return &execution{interpreter: in, process: process, output: output, dir: dir, limit: limit, confinement: grant.Confinement}, err
 }
 
 func (e *execution) wait(ctx context.Context) outcome {

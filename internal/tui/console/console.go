@@ -44,7 +44,7 @@ type Console struct {
 // Open takes over a terminal. The caller must close it.
 func Open(in, out *os.File, colour bool) (*Console, error) {
 	c := &Console{
-		Keys: make(chan Key, 256), Gone: make(chan struct{}, 1), Resized: make(chan os.Signal, 1),
+		Keys: make(chan Key, 4096), Gone: make(chan struct{}, 1), Resized: make(chan os.Signal, 1),
 		in: in, out: out, painter: painter{colourless: !colour},
 	}
 	notifyResize(c.Resized)

@@ -35,6 +35,9 @@ func (e *Editor) Text() string { return strings.NewReplacer(e.folded...).Replace
 // Empty reports whether there is no text.
 func (e *Editor) Empty() bool { return e.before == "" && e.after == "" }
 
+// Only reports whether the text holds no character but r.
+func (e *Editor) Only(r rune) bool { return strings.Trim(e.before+e.after, string(r)) == "" }
+
 // Before returns the text as it is shown, up to the cursor.
 func (e *Editor) Before() string { return e.before }
 
@@ -108,7 +111,9 @@ func (e *Editor) Press(key console.Key) bool {
 	case "ctrl+y":
 		e.before += e.killed
 	default:
-		e.before += key.Text
+		if e.before += key.Text; len(e.before) > maxShownBytes && e.after == "" { // a paste that the terminal did not mark
+			e.Set(e.Take())
+		}
 		return key.Text != ""
 	}
 	return true
