@@ -25,9 +25,9 @@ type Use struct {
 // by what shell returns for its command, in which an argument is quoted.
 func (u Use) Expand(shell func(command string) (string, error)) (string, error) {
 	var text strings.Builder
-	taken := false
-	lookup := u.lookup(&taken)
+	taken, lookup := false, u.lookup()
 	for _, p := range divide(u.Text) {
+		substitute(p.text, lookup, func(found placeholder) string { taken = taken || found.isArgument; return "" })
 		if !p.isShell {
 			text.WriteString(fill(p.text, lookup))
 			continue
@@ -78,30 +78,39 @@ func (u Use) variables() variables {
 	return v
 }
 
-// A lookup is given the text after a $. It returns the length of the placeholder that this starts
-// with, or zero, and its value: as it is for prose, and divided into words for a shell.
-type lookup func(text string) (length int, value string, words []string)
+// A placeholder has a value as it is for prose, and divided into words for a shell.
+type placeholder struct {
+	// length does not count the $. It is zero for no placeholder.
+	length     int
+	value      string
+	words      []string
+	isArgument bool
+	// isUnfilled says that it stays as it is written.
+	isUnfilled bool
+}
+
+// A lookup returns the placeholder that the text after a $ starts with.
+type lookup func(text string) placeholder
 
 type variables map[string]string
 
-func (v variables) lookup(text string) (int, string, []string) {
+func (v variables) lookup(text string) placeholder {
 	for name, value := range v {
 		if strings.HasPrefix(text, "{"+name+"}") {
-			return len(name) + len("{}"), value, []string{value}
+			return placeholder{length: len(name) + len("{}"), value: value, words: []string{value}}
 		}
 	}
-	return 0, "", nil
+	return placeholder{}
 }
 
-// lookup sets taken once an argument has found a place.
-func (u Use) lookup(taken *bool) lookup {
+func (u Use) lookup() lookup {
 	all, variables := splitArguments(u.Arguments), u.variables()
 	last := 0 // in OpenCode, the highest position takes the rest
 	for _, after := range strings.Split(u.Text, "$")[1:] {
 		n, _ := strconv.Atoi(leading(after, unicode.IsDigit))
 		last = max(last, n)
 	}
-	return func(text string) (int, string, []string) {
+	return func(text string) placeholder {
 		name := leading(text, func(r rune) bool {
 			return r == '_' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 		})
@@ -120,19 +129,17 @@ func (u Use) lookup(taken *bool) lookup {
 			}
 		case err == nil && !u.file.countsFromOne && n < len(all):
 			words = all[n : n+1]
-		case err == nil: // stays as it is written
-			return length, "$" + text[:length], nil
+		case err == nil:
+			return placeholder{length: length, isUnfilled: true}
 		case strings.HasPrefix(name, "ARGUMENTS"):
-			*taken = true
-			return len("ARGUMENTS"), u.Arguments, append([]string{}, all...)
+			return placeholder{length: len("ARGUMENTS"), value: u.Arguments, words: all, isArgument: true}
 		case name != "" && slices.Contains(u.Names, name):
 			n = slices.Index(u.Names, name)
 			words = all[min(n, len(all)):min(n+1, len(all))]
 		default:
 			return variables.lookup(text)
 		}
-		*taken = true
-		return length, strings.Join(words, " "), append([]string{}, words...)
+		return placeholder{length: length, value: strings.Join(words, " "), words: words, isArgument: true}
 	}
 }
 
@@ -155,23 +162,29 @@ func splitArguments(text string) (words []string) {
 	return words
 }
 
-// fill replaces the placeholders in prose, in one pass. One backslash before a placeholder for an argument keeps it as text.
+// fill replaces the placeholders in prose.
 func fill(text string, lookup lookup) string {
+	return substitute(text, lookup, func(p placeholder) string { return p.value })
+}
+
+// substitute replaces placeholders in one pass. One backslash before a placeholder for an argument keeps it as text.
+func substitute(text string, lookup lookup, replacement func(placeholder) string) string {
 	var filled strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "$")
 		if !found {
 			return filled.String() + text
 		}
-		length, value, _ := lookup(after)
+		p := lookup(after)
+		value := "$" + after[:p.length]
 		switch escaped := strings.HasSuffix(before, `\`) && !strings.HasSuffix(before, `\\`); {
-		case length == 0:
-			value = "$"
-		case escaped && after[0] != '{':
-			before, value = before[:len(before)-1], "$"+after[:length]
+		case escaped && (p.isArgument || p.isUnfilled):
+			before = before[:len(before)-1]
+		case p.length > 0 && !p.isUnfilled:
+			value = replacement(p)
 		}
 		filled.WriteString(before + value)
-		text = after[length:]
+		text = after[p.length:]
 	}
 }
 
