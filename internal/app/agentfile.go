@@ -96,6 +96,8 @@ func (r *Roster) File(name string) (string, error) {
 		return "", err
 	case e.Source == agent.Builtin:
 		return "", fmt.Errorf("%s is built in, and has no file; to change or disable it, run: cadre agent create --name %[1]s --remix %[1]s", e.Name)
+	case r.app.Plugins().Identify(e.Path) != "":
+		return "", fmt.Errorf("%s belongs to a plugin, whose files an update replaces; to change or disable it, run: cadre agent create --name %[1]s --remix %[1]s", e.Name)
 	case e.Path == "":
 		return "", fmt.Errorf("%s comes from --agents, and has no file", e.Name)
 	}

@@ -67,7 +67,7 @@ func invoked(library *catalog.Library, prompt string) (*invocation, error) {
 		return nil, nil
 	}
 	switch t := library.Command(name); {
-	case t == nil && (noPath == nil || strings.ContainsAny(name, `/\.*`)):
+	case t == nil && (noPath == nil || strings.ContainsFunc(name, isNoPartOfName)):
 		return nil, nil
 	case t == nil:
 		return nil, unknownCommand(library, name, name == rest)
@@ -80,14 +80,18 @@ func invoked(library *catalog.Library, prompt string) (*invocation, error) {
 	}
 }
 
+func isNoPartOfName(r rune) bool {
+	return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_:", r)
+}
+
 // unknownCommand returns nil if the word may be a route, such as /health, that a sentence starts with.
 func unknownCommand(library *catalog.Library, name string, isAlone bool) error {
 	var names []string
 	for t := range library.Commands() {
-		names = append(names, t.Name, t.Name[strings.LastIndex(t.Name, ":")+1:])
+		names = append(names, t.Name, catalog.ShortName(t.Name))
 	}
 	const orText = "if it is just text, start the prompt with another word"
-	if near := diag.Suggest(name, names); near != "" {
+	if near := diag.Suggest(name, names); near != "" && (isAlone || diag.Within(strings.ToLower(name), strings.ToLower(near), 1)) {
 		return fmt.Errorf("there is no command /%s; did you mean /%s? (%s)", name, near, orText)
 	} else if isAlone {
 		return fmt.Errorf("there is no command /%s; write it in .cadre/commands/%[1]s.md, or %s", name, orText)
@@ -100,6 +104,9 @@ func (in *invocation) bind(root *engine.Agent, agents directory, kit *engine.Kit
 	in.Project, in.SessionID = root.Project, root.ID
 	if _, err := in.Unrun(); err != nil {
 		return err
+	}
+	if owner, _, _ := strings.Cut(in.Name, ":"); in.Source == agent.Plugin && agents.Lookup(owner+":"+in.Agent) != nil {
+		in.Agent = owner + ":" + in.Agent // and not another plugin's of that name
 	}
 	if named := agents.Lookup(in.Agent); in.Fork || in.Agent != "" && (named == nil || named.Name != root.Definition.Name) {
 		def, err := agents.Callable(cmp.Or(in.Agent, "general"))

@@ -25,6 +25,8 @@ type root struct {
 	plugin  *loadedPlugin // nil outside one
 	// countsFromOne says that its commands number their arguments as OpenCode does.
 	countsFromOne bool
+	// isLoose says that it is a whole plugin, whose folders for other things hold no agents.
+	isLoose bool
 	// configDir is the part of the user's own configuration that holds it.
 	configDir string
 }
@@ -128,6 +130,7 @@ func (f *finder) findPlugin(p *loadedPlugin) {
 	}
 	if r.dialect = f.dialect(dialect.Claude); len(f.files) == before {
 		for _, place := range p.Agents {
+			r.isLoose = place == p.Dir
 			f.find(r, place)
 		}
 	}
@@ -212,6 +215,9 @@ func (f *finder) walk(dir *file) {
 		return // a collection may hold skills beside its agents
 	}
 	for _, entry := range entries {
+		if dir.isLoose && slices.Contains([]string{"commands", "hooks", "skills"}, entry.Name()) {
+			continue
+		}
 		if found, isDir := dir.below(entry); isDir {
 			f.walk(found)
 		} else if found != nil && dialect.IsAgentFile(entry.Name()) {

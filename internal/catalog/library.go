@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -81,38 +82,37 @@ type shelf struct {
 // shelves returns them from the highest precedence down. At each level, skills come first.
 func (l *Library) shelves(withCommands bool) []shelf {
 	var all []shelf
-	add := func(r root, skills, commands, openCodeCommands []string) {
-		for _, place := range skills {
-			all = append(all, shelf{r, place, true})
-		}
-		for i, place := range slices.Concat(commands, openCodeCommands) {
-			if r.countsFromOne = i >= len(commands); withCommands {
-				all = append(all, shelf{r, place, false})
-			}
-		}
-	}
-	paths := l.options.Paths
-	in := func(dirs []string, folders ...string) (places []string) {
+	add := func(r root, skills bool, dirs []string, folders ...string) {
 		for _, folder := range folders {
+			r.countsFromOne = strings.Contains(folder, "opencode/")
 			for _, dir := range dirs {
-				if dir != "" {
-					places = append(places, filepath.Join(dir, folder))
+				if dir != "" && (skills || withCommands) {
+					all = append(all, shelf{r, filepath.Join(dir, folder), skills})
 				}
 			}
 		}
-		return places
 	}
+	addProject := func(r root, dirs ...string) {
+		add(r, true, dirs, ".cadre/skills", ".claude/skills", ".agents/skills")
+		add(r, false, dirs, ".cadre/commands", ".claude/commands", ".opencode/command", ".opencode/commands")
+	}
+	paths := l.options.Paths
 	if paths.Project != "" {
 		// The user's folders stay the user's when the project holds them too.
-		dirs := slices.DeleteFunc(paths.Folders(), func(dir string) bool { return dir == paths.Home })
-		add(root{source: agent.Project}, in(dirs, ".cadre/skills", ".claude/skills", ".agents/skills"),
-			in(dirs, ".cadre/commands", ".claude/commands"), in(dirs, ".opencode/command", ".opencode/commands"))
+		addProject(root{source: agent.Project}, slices.DeleteFunc(paths.Folders(), func(dir string) bool { return dir == paths.Home })...)
 	}
-	own, home := []string{paths.CadreHome}, []string{paths.Home}
-	add(root{source: agent.User}, append(in(own, "skills"), in(home, ".claude/skills", ".agents/skills")...),
-		append(in(own, "commands"), in(home, ".claude/commands")...), in(home, ".config/opencode/command", ".config/opencode/commands"))
+	user, own, home := root{source: agent.User}, []string{paths.CadreHome}, []string{paths.Home}
+	add(user, true, own, "skills")
+	add(user, true, home, ".claude/skills", ".agents/skills")
+	add(user, false, own, "commands")
+	add(user, false, home, ".claude/commands", ".config/opencode/command", ".config/opencode/commands")
 	for _, p := range l.plugins {
-		add(root{source: agent.Plugin, plugin: p}, p.Skills, p.Commands, nil)
+		r := root{source: agent.Plugin, plugin: p}
+		add(r, true, p.Skills, ".")
+		if add(r, false, p.Commands, "."); p.IsCollection {
+			addProject(r, p.Dir)
+			add(r, true, []string{p.Dir}, ".")
+		}
 	}
 	return all
 }
@@ -222,18 +222,31 @@ func (l *Library) Commands() iter.Seq[*Template] { return l.unshadowed(true) }
 // Skill returns the skill of a name, which may have been refused, or nil.
 func (l *Library) Skill(name string) *Template { return l.skill(name) }
 
+// SkillOf is Skill for a name in an agent's file. A plugin's agent means its own plugin's skill before another's.
+func (l *Library) SkillOf(def *agent.Definition, name string) *Template {
+	t := l.Skill(name)
+	for _, p := range l.plugins {
+		if t != nil && t.Source == agent.Plugin && fsutil.Within(p.Dir, def.Path) {
+			t = cmp.Or(l.Skill(p.Name+":"+name), t)
+		}
+	}
+	return t
+}
+
 // Command is Skill for a name that may be a command's too.
 func (l *Library) Command(name string) *Template { return l.search(true)(name) }
 
 // search returns a function that takes a whole name, else the last part of one, else the name that
 // a skill gives itself. It lists the folders at its first call, and reads every skill only for that last resort.
+// A short name that fits two at one level is refused.
 func (l *Library) search(withCommands bool) func(name string) *Template {
 	files := sync.OnceValue(func() []*file { return slices.Collect(l.templateFiles(withCommands)) })
-	index := func(nameOf func(*file) string) func() map[string]*file {
-		return sync.OnceValue(func() map[string]*file {
-			byName := map[string]*file{}
-			for _, f := range slices.Backward(files()) {
-				byName[nameKey(nameOf(f))] = f
+	index := func(nameOf func(*file) string) func() map[string][]*file {
+		return sync.OnceValue(func() map[string][]*file {
+			byName := map[string][]*file{}
+			for _, f := range files() {
+				key := nameKey(nameOf(f))
+				byName[key] = append(byName[key], f)
 			}
 			delete(byName, "")
 			return byName
@@ -245,20 +258,25 @@ func (l *Library) search(withCommands bool) func(name string) *Template {
 		}
 		return l.read(f).Label
 	}
-	indexes := []func() map[string]*file{
-		index((*file).templateName),
-		index(func(f *file) string { name := f.templateName(); return name[strings.LastIndex(name, ":")+1:] }),
-		index(label),
-	}
+	indexes := []func() map[string][]*file{index((*file).templateName), index(func(f *file) string { return ShortName(f.templateName()) }), index(label)}
 	return func(name string) *Template {
 		for _, byName := range indexes {
-			if f := byName()[nameKey(strings.ReplaceAll(name, "/", ":"))]; f != nil {
-				return l.read(f)
+			found := byName()[nameKey(strings.ReplaceAll(name, "/", ":"))]
+			if len(found) == 0 {
+				continue
 			}
+			t := l.read(found[0])
+			if i := slices.IndexFunc(found, func(f *file) bool { return f.source == t.Source && nameKey(f.templateName()) != nameKey(t.Name) }); i >= 0 {
+				t.Err = fmt.Errorf("%q could be %s or %s; give the whole name", name, t.Name, found[i].templateName())
+			}
+			return t
 		}
 		return nil
 	}
 }
+
+// ShortName returns the last part of a template's name.
+func ShortName(name string) string { return name[strings.LastIndex(name, ":")+1:] }
 
 // Folders returns the resolved folders, outside the project's own, that hold the files of skills: the user's, the plugins', and
 // those of a plugin to which the given texts, or its skills, point. A project's links add none.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -124,6 +125,24 @@ func (p *loadedPlugin) admit(spec *agent.Spec, base *agent.Definition, project s
 	}
 }
 
+// keepReadonly holds a plugin's agent to reading if it takes the name of a built-in that only reads, until
+// the user agrees: their remixes, commands and habits rely on that name.
+func (c *Catalog) keepReadonly(it *item, base *agent.Definition) {
+	builtin := it
+	for builtin.below != nil {
+		builtin = builtin.below
+	}
+	if builtin.Source != agent.Builtin || it.Disabled {
+		return
+	}
+	c.resolve(builtin, nil)
+	p, spec := it.file.plugin, &it.read.Spec
+	if cmp.Or(builtin.unbound, builtin.Definition).Profile.Trust == policy.Readonly && len(writers(policy.NewGate(policy.Setting{Resolve: fsutil.Resolve}), agent.Remix(base, spec))) > 0 &&
+		!p.Grants(it.Name+" can change files, in place of the built-in agent that cannot") {
+		spec.Trust, p.withheld = policy.Readonly, true
+	}
+}
+
 func (p *loadedPlugin) variables() variables {
 	return variables{"CLAUDE_PLUGIN_ROOT": p.Dir, "CLAUDE_PLUGIN_DATA": p.Data}
 }
@@ -154,14 +173,17 @@ func (l *Library) SamePluginFile(a, b string) bool {
 	return store.Identify(a) != "" && store.Identify(a) == store.Identify(b)
 }
 
-func (l *Library) notices() (notices []string) {
+func (l *Library) notices() []string {
+	var names []string
 	for _, p := range l.plugins {
 		if p.withheld {
-			notices = append(notices, fmt.Sprintf("you have not agreed to what the plugin %s asks for, so its hooks, MCP servers and autonomy have no effect; "+
-				"`cadre plugin update %[1]s` shows those and asks", p.Name))
+			names = append(names, p.Name)
 		}
 	}
-	return notices
+	if names == nil {
+		return nil
+	}
+	return []string{"you have not agreed to what some plugins ask for (" + some(names) + "), so that has no effect; `cadre plugin update NAME` shows it and asks"}
 }
 
 // A Review is what one plugin brings.
@@ -199,11 +221,10 @@ func ReviewPlugin(o Options, p plugin.Plugin) (Review, error) {
 			}
 		}
 	}
-	for f := range c.templateFiles(true) {
-		if f.source != agent.Plugin {
+	for t := range c.Commands() {
+		if t.Source != agent.Plugin {
 			continue
 		}
-		t := c.read(f)
 		if r.Diagnostics = append(r.Diagnostics, t.Diagnostics...); t.Err != nil {
 			continue
 		}

@@ -80,13 +80,17 @@ func (f *file) leak(o Options, name string, bare bool) *diag.Diagnostic {
 	gate := policy.NewGate(policy.Setting{Project: o.Paths.Project, Home: o.Paths.Home, CadreHome: o.Paths.CadreHome, Resolve: fsutil.Resolve})
 	reader := policy.Authority{Profile: policy.Profile{Trust: policy.Supervised}, Mode: policy.Auto}
 	cloned := f.source == agent.Project && fsutil.Within(o.Paths.Project, f.path)
+	isNoSkill := f.skillDir != "" && !strings.EqualFold(filepath.Base(f.target), skillFile) // private notes have front matter too
 	switch {
 	case !isMarkdown && (bare || f.dialect == nil) && gate.Judge(reader, policy.Action{Tool: "read", Kind: policy.Read, Path: f.target}).Verdict != policy.Allow:
 		return refuse("this link leads to a file that may hold secrets", "remove the link")
-	case cloned && bare && !fsutil.Within(o.Paths.Project, f.target) && !o.Trusts(f.path, name+" takes its prompt from "+f.target):
+	case !cloned || !bare && !isNoSkill || fsutil.Within(o.Paths.Project, f.target) || o.Trusts(f.path, name+" takes its prompt from "+f.target):
+		return nil
+	case isNoSkill:
+		return refuse("this link leaves a project that is not trusted, and leads to a file that is no "+skillFile, "copy the file here, or trust the project")
+	default:
 		return refuse("this link leaves a project that is not trusted, and leads to a file with no front matter", "add front matter, or trust the project")
 	}
-	return nil
 }
 
 func (f *file) open(o Options) *document.File {

@@ -19,6 +19,7 @@ func (c *Catalog) define(it *item, base *agent.Definition) *agent.Definition {
 	spec, paths := &it.read.Spec, c.options.Paths
 	if it.file.plugin != nil {
 		it.file.plugin.admit(spec, base, paths.Project)
+		c.keepReadonly(it, base)
 	}
 	for i := range spec.AddProcessors {
 		c.pin(&spec.AddProcessors[i], it)

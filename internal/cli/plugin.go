@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -55,7 +56,7 @@ shell snippets and pre-approvals are shown, and have effect only if you agree to
 			return in.install(ctx, source, args[1:], all)
 		}),
 	}
-	install.Flags().StringVar(&ref, "ref", "", "take the branch, tag or whole commit id `REF`")
+	install.Flags().StringVar(&ref, "ref", "", "take the branch, tag or commit `REF`")
 	install.Flags().BoolVar(&all, "all", false, "take every plugin of a marketplace")
 	update := &cobra.Command{
 		Use:   "update [NAME...]",
@@ -72,15 +73,7 @@ shell snippets and pre-approvals are shown, and have effect only if you agree to
 	addJSONFlag(list, &asJSON)
 	remove := &cobra.Command{
 		Use: "remove NAME...", Aliases: []string{"uninstall"}, Short: "Remove plugins, with their data", Args: cobra.MinimumNArgs(1),
-		RunE: with(func(ctx context.Context, names []string) error {
-			for _, name := range names {
-				if err := in.Plugins().Remove(ctx, name); err != nil {
-					return err
-				}
-				fmt.Printf("Removed %s.\n", name)
-			}
-			return nil
-		}),
+		RunE: with(in.remove),
 	}
 	group := newGroup("plugin", "Install, list, update and remove plugins")
 	group.AddCommand(install, list, update, remove)
@@ -96,8 +89,7 @@ type installer struct {
 func (in *installer) install(ctx context.Context, source plugin.Source, names []string, all bool) error {
 	download, err := in.Plugins().Fetch(ctx, source)
 	if err != nil {
-		printError(err)
-		return exitFailed
+		return explained(err)
 	}
 	defer download.Close()
 	switch offers := download.Offers; {
@@ -127,21 +119,40 @@ func (in *installer) install(ctx context.Context, source plugin.Source, names []
 
 // explained prints an error, so that one plugin's fault does not stop the others.
 func explained(err error) error {
-	if _, said := errors.AsType[exitCode](err); err == nil || said {
+	if _, said := errors.AsType[exitCode](err); err == nil || said || errors.Is(err, context.Canceled) {
 		return err
 	}
 	printError(err)
 	return exitFailed
 }
 
+// named returns the installed plugins of some names, or given none, all of them.
+func (in *installer) named(names []string) (chosen []plugin.Installed, err error) {
+	if len(names) == 0 {
+		return in.Plugins().List()
+	}
+	chosen = make([]plugin.Installed, len(names))
+	for i, name := range names {
+		if chosen[i], err = in.Plugins().Find(name); err != nil {
+			return nil, err
+		}
+	}
+	return chosen, nil
+}
+
+func (in *installer) remove(ctx context.Context, names []string) error {
+	chosen, err := in.named(names)
+	for _, old := range chosen {
+		if err := in.Plugins().Remove(ctx, old); err != nil {
+			return err
+		}
+		fmt.Printf("Removed %s.\n", old.Name)
+	}
+	return err
+}
+
 func (in *installer) update(ctx context.Context, names []string) error {
-	chosen, err := in.Plugins().List()
-	if len(names) > 0 {
-		chosen = make([]plugin.Installed, len(names))
-	}
-	for i := 0; i < len(names) && err == nil; i++ {
-		chosen[i], err = in.Plugins().Find(names[i])
-	}
+	chosen, err := in.named(names)
 	if err != nil {
 		return err
 	} else if len(chosen) == 0 {
@@ -180,6 +191,9 @@ func (in *installer) take(ctx context.Context, download *plugin.Download, name s
 	} else if len(review.Agents)+len(review.Skills)+len(review.Commands)+len(review.Asks) == 0 {
 		fmt.Print(plain.Visible(describePlugin(c, review)))
 		return fmt.Errorf("%s has no agent, skill, command, hook or MCP server that cadre can use", c.Name)
+	}
+	if c.Commit != "" && c.Ref == "" && filepath.IsAbs(c.URL) && !strings.HasSuffix(c.URL, ".git") {
+		fmt.Fprintln(os.Stderr, "Only what is committed is taken; --plugin-dir uses a folder as it stands.")
 	}
 	if c.Old != nil && c.Old.Content == c.Content && c.Agreed {
 		fmt.Printf("%s is up to date, at %s.\n", c.Name, pin(c.Installed))

@@ -25,7 +25,7 @@ import (
 type Source struct {
 	// URL is a git URL, or an absolute path.
 	URL string `json:"source"`
-	// Ref is a branch, a tag or a whole commit id. Empty is the default branch.
+	// Ref is a branch, a tag or a commit. Empty is the default branch.
 	Ref string `json:"ref,omitempty"`
 }
 
@@ -95,7 +95,7 @@ type Candidate struct {
 }
 
 func (c *Candidate) clash(old Installed) error {
-	return fmt.Errorf("a plugin named %s is already installed, from %s; to replace it, first run `cadre plugin remove %[1]s`", old.Name, old.Source)
+	return fmt.Errorf("a plugin named %s is already installed, from %s; to replace it, first run `cadre plugin remove %[1]s`, which deletes its data too", old.Name, old.Source)
 }
 
 // Fetch gets a source's files, and installs nothing.
@@ -119,6 +119,9 @@ func (s Store) Fetch(ctx context.Context, source Source) (_ *Download, err error
 		d.Close()
 		return nil, err
 	}
+	if isAbbreviation(source.Ref) && strings.HasPrefix(d.commit, source.Ref) {
+		d.source.Ref = d.commit // so that no later commit or branch can take the name
+	}
 	return d, nil
 }
 
@@ -134,6 +137,9 @@ func (d *Download) get(ctx context.Context, source Source) (dir, commit string, 
 	case !filepath.IsAbs(source.URL) || has(".git") || has("HEAD") && has("objects"):
 		dir = filepath.Join(d.scratch, rand.Text())
 		commit, err = repository(dir+".git").fetch(ctx, source.URL, cmp.Or(ref, "HEAD"), dir)
+		if err != nil && ref == "" && filepath.IsAbs(source.URL) {
+			err = fmt.Errorf("%w; a repository needs a commit to be installed", err)
+		}
 	case !has("."):
 		err = errors.New("there is no such folder")
 	case ref != "":
@@ -185,10 +191,10 @@ func word(n *document.Node, key string) string {
 
 // Prepare copies one plugin out of the download. Its name is needed only to choose among Offers.
 func (d *Download) Prepare(ctx context.Context, name string) (*Candidate, error) {
-	c := &Candidate{Installed: Installed{Source: d.source, Commit: d.commit, Listed: d.Offers != nil, Folder: strings.ToLower(rand.Text()[:12])}}
+	c := &Candidate{Installed: Installed{Source: d.source, Commit: d.commit, Folder: strings.ToLower(rand.Text()[:12])}}
 	from, rel := d.dir, "."
 	var listing []byte
-	if c.Listed {
+	if d.Offers != nil {
 		entry, remote, path, err := d.locate(name)
 		if err == nil && remote.URL != "" {
 			from, c.Commit, err = d.get(ctx, remote)

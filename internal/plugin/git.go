@@ -1,8 +1,7 @@
 package plugin
 
 import (
-	"bufio"
-	"bytes"
+	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -27,13 +25,14 @@ type repository string
 func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
+		"-c", "core.attributesFile=" + os.DevNull, "-c", "core.autocrlf=false", "-c", "tar.umask=0",
 		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
 	}, args...)...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { // those that a git hook which calls cadre would have
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"}, name)
+		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_ATTR_SOURCE"}, name)
 	})
-	cmd.Env = append(cmd.Env, "GIT_DIR="+string(r), "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file", "GIT_NO_LAZY_FETCH=1")
+	cmd.Env = append(cmd.Env, "GIT_DIR="+string(r), "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file", "GIT_NO_LAZY_FETCH=1", "GIT_ATTR_NOSYSTEM=1")
 	cmd.Dir, cmd.WaitDelay = filepath.Dir(string(r)), time.Second
 	return cmd
 }
@@ -51,25 +50,35 @@ func (r repository) run(ctx context.Context, args ...string) (string, error) {
 	return string(out), err
 }
 
-// fetch writes the files of one commit to a new folder, and returns that commit. It copies
-// the objects itself, since a checkout would follow the repository's attributes and submodules.
+// isAbbreviation reports whether a ref may be the start of a commit's id.
+func isAbbreviation(ref string) bool {
+	return len(ref) >= 7 && len(ref) < 40 && strings.Trim(ref, "0123456789abcdef") == ""
+}
+
+// fetch writes the files of one commit to a new folder, and returns that commit.
 func (r repository) fetch(ctx context.Context, url, ref, dir string) (commit string, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("it took more than %s", fetchTimeout))
 	defer cancel()
-	var out string
-	for _, args := range [][]string{
-		{"init", "--quiet", "--bare", "--template="},
-		{"fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, ref},
-		{"rev-parse", "--verify", "FETCH_HEAD^{commit}"},
-	} {
-		if out, err = r.run(ctx, args...); err != nil {
-			return "", err
-		}
+	if _, err := r.run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return "", err
 	}
-	commit = strings.TrimSpace(out)
+	fetch, found := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, "FETCH_HEAD"
+	if _, err = r.run(ctx, append(fetch, "--depth=1", "--", url, ref)...); err != nil && isAbbreviation(ref) { // a server takes only whole ids
+		found = ref
+		_, err = r.run(ctx, append(fetch, "--", url, "refs/heads/*:refs/fetched/heads/*", "refs/tags/*:refs/fetched/tags/*")...)
+	}
+	if err != nil {
+		return "", err
+	}
+	if commit, err = r.run(ctx, "rev-parse", "--verify", found+"^{commit}"); err != nil {
+		return "", fmt.Errorf("it has no commit %s: %w", ref, err)
+	}
+	commit = strings.TrimSpace(commit)
 	return commit, r.extract(ctx, commit, dir)
 }
 
+// extract uses no checkout, which would follow the commit's attributes and submodules. It asks
+// for the attributes of the work tree instead, and a bare repository has none.
 func (r repository) extract(ctx context.Context, commit, dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
@@ -81,86 +90,47 @@ func (r repository) extract(ctx context.Context, commit, dir string) error {
 	defer root.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	blobs, err := r.list(ctx, commit)
-	if err != nil {
-		return err
-	}
-	var ids bytes.Buffer
-	for _, b := range blobs {
-		ids.WriteString(b.id + "\n")
-	}
-	cat := r.command(ctx, "cat-file", "--batch")
-	cat.Stdin = &ids
-	pipe, err := cat.StdoutPipe()
+	git := r.command(ctx, "archive", "--format=tar", "--worktree-attributes", commit)
+	pipe, err := git.StdoutPipe()
 	if err == nil {
-		err = cat.Start()
+		err = git.Start()
 	}
 	if err != nil {
 		return err
 	}
-	defer func() { stop(); _ = cat.Wait() }() // a failure of its own shows as a short read
-	content := bufio.NewReader(pipe)
-	for _, b := range blobs {
-		data := make([]byte, b.size+1) // a line before, and a line end after
-		if _, err = content.ReadString('\n'); err == nil {
-			_, err = io.ReadFull(content, data)
+	if err := unpack(tar.NewReader(pipe), root); err != nil {
+		stop()
+		_ = git.Wait()
+		return err
+	}
+	_, _ = io.Copy(io.Discard, pipe) // padding
+	return git.Wait()
+}
+
+func unpack(archive *tar.Reader, root *os.Root) error {
+	var room quota
+	for {
+		entry, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		} else if err := room.take(entry.Size); err != nil {
+			return err
 		}
-		if err == nil {
-			err = b.write(root, data[:b.size])
+		switch entry.Typeflag {
+		case tar.TypeDir:
+			err = root.MkdirAll(filepath.Clean(entry.Name), 0o700)
+		case tar.TypeSymlink:
+			err = root.Symlink(entry.Linkname, entry.Name)
+		case tar.TypeReg:
+			var data []byte
+			if data, err = io.ReadAll(archive); err == nil {
+				err = root.WriteFile(entry.Name, data, entry.FileInfo().Mode()&0o700)
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-type blob struct {
-	mode, id, path string
-	size           int64
-}
-
-// list returns the files of a commit, and gives up as soon as they are too many.
-func (r repository) list(ctx context.Context, commit string) (blobs []blob, err error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	ls := r.command(ctx, "ls-tree", "-r", "-l", "-z", commit)
-	pipe, err := ls.StdoutPipe()
-	if err == nil {
-		err = ls.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	var room quota
-	for lines := bufio.NewReader(pipe); ; {
-		line, err := lines.ReadString(0)
-		facts, path, _ := strings.Cut(strings.TrimSuffix(line, "\x00"), "\t")
-		fields := strings.Fields(facts)
-		if err != nil || len(fields) != 4 {
-			return blobs, ls.Wait()
-		}
-		size, _ := strconv.ParseInt(fields[3], 10, 64) // a submodule has none
-		if err := room.take(size); err != nil {
-			stop()
-			_ = ls.Wait()
-			return nil, err
-		}
-		if fields[1] == "blob" {
-			blobs = append(blobs, blob{fields[0], fields[2], path, size})
-		}
-	}
-}
-
-func (b blob) write(root *os.Root, data []byte) error {
-	if err := root.MkdirAll(filepath.Dir(b.path), 0o700); err != nil {
-		return err
-	}
-	switch b.mode {
-	case "120000":
-		return root.Symlink(string(data), b.path)
-	case "100755":
-		return root.WriteFile(b.path, data, 0o700)
-	}
-	return root.WriteFile(b.path, data, 0o600)
 }

@@ -29,7 +29,8 @@ type Plugin struct {
 	Dir, Data string
 	// Agents, Commands and Skills list files and folders, which need not exist.
 	Agents, Commands, Skills []string
-	// IsCollection says that it is a plain folder. Agents is then for want of folders such as a project has.
+	// IsCollection says that it has no manifest and no agents folder. Folders such as a project has then count
+	// too, and Agents is for want of those.
 	IsCollection bool
 	// Hooks holds maps of events, and Servers maps of MCP servers, in Claude Code's form.
 	Hooks, Servers []*document.Node
@@ -85,18 +86,21 @@ func (s Store) Read(dir, name string) *Plugin {
 }
 
 // addUsualPlaces follows Claude Code: listed agents and commands replace their folders, and listed skills add to
-// theirs, unless the plugins of a marketplace share it. A folder with none of these is a collection.
+// theirs, unless the plugins of a marketplace share it.
 func (p *Plugin) addUsualPlaces(hasManifest bool) {
 	in := func(rel string) string { return filepath.Join(p.Dir, rel) }
 	has := func(rel string) bool { _, err := os.Stat(in(rel)); return err == nil }
-	switch {
-	case has("SKILL.md") && !has("skills") && p.Skills == nil:
+	isOneSkill := has("SKILL.md") && !has("skills") && p.Skills == nil
+	if isOneSkill {
 		p.Skills = []string{p.Dir}
-	case !hasManifest && !slices.ContainsFunc([]string{"agents", "commands", "skills"}, has):
-		p.IsCollection, p.Agents = true, []string{p.Dir}
-		p.Commands, p.Skills = []string{in(".cadre/commands"), in(".claude/commands")}, []string{in(".cadre/skills"), in(".claude/skills"), in(".agents/skills"), p.Dir}
-	case p.Skills == nil || !has(marketplaceFile):
+	} else if p.Skills == nil || !has(marketplaceFile) {
 		p.Skills = append(p.Skills, in("skills"))
+	}
+	if p.IsCollection = !hasManifest && !isOneSkill && !has("agents"); p.IsCollection {
+		p.Agents = []string{p.Dir}
+		if market := p.open(in(marketplaceFile)); market != nil && !has("skills") && !has("commands") {
+			market.Fail("this is a marketplace, and not one plugin", "name the folder of one of its plugins, or use `cadre plugin install`")
+		}
 	}
 	if p.Agents == nil {
 		p.Agents = []string{in("agents")}

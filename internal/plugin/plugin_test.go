@@ -90,7 +90,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	s, ask := NewStore(home), "Guardian runs a command outside the sandbox, on stop: ./check"
 	in := must(s.Find("guardian"))
 	want := Installed{
-		Name: "Guardian", Source: Source{"https://user:token@example.com/kit.git", "v2"}, Listed: true, Commit: "0123456789abcdef0123456789abcdef01234567",
+		Name: "Guardian", Source: Source{"https://user:token@example.com/kit.git", "v2"}, Commit: "0123456789abcdef0123456789abcdef01234567",
 		Content: "c0", Programs: "b0", Folder: "abcdefghijkl", Asks: []string{ask}, Agreed: true,
 	}
 	if !reflect.DeepEqual(in, want) || in.String() != "https://example.com/kit.git" {
@@ -101,7 +101,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	}
 	for _, c := range [][3]string{{`"version": 1`, `"version": 2`, "update cadre"}, {"abcdefghijkl", "../..", "not valid"}, {"]\n}", "", "cannot read"}} {
 		write(t, home, map[string]string{"plugins/installed.json": strings.Replace(text, c[0], c[1], 1)})
-		if err := s.Remove(t.Context(), "guardian"); !strings.Contains(fmt.Sprint(err), c[2]) {
+		if err := s.Remove(t.Context(), in); !strings.Contains(fmt.Sprint(err), c[2]) {
 			t.Errorf("with %q: %v", c[1], err)
 		}
 	}
@@ -119,7 +119,8 @@ func TestFetchRunsNothing(t *testing.T) {
 		write(t, hooks, map[string]string{name: "#!/bin/sh\ntouch " + ran})
 		_ = os.Chmod(filepath.Join(hooks, name), 0o700)
 	}
-	write(t, outside, map[string]string{"config": fmt.Sprintf("[core]\nhooksPath = %s\n[filter \"x\"]\nsmudge = touch %s\n[submodule]\nrecurse = true", filepath.ToSlash(hooks), ran)})
+	write(t, outside, map[string]string{"config": fmt.Sprintf("[core]\nhooksPath = %s\nautocrlf = true\nattributesFile = %s\n[filter \"x\"]\nsmudge = touch %s\n[submodule]\nrecurse = true",
+		filepath.ToSlash(hooks), filepath.ToSlash(filepath.Join(repo, ".gitattributes")), ran)})
 	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(outside, "config"))
 
 	s := NewStore(t.TempDir())
@@ -133,6 +134,28 @@ func TestFetchRunsNothing(t *testing.T) {
 	git(t, outside, "clone", "-q", repo, "clone")
 	if _, err := os.Stat(ran); err != nil {
 		t.Error("a plain clone runs nothing either, so this test shows nothing")
+	}
+}
+
+func TestCommitMayBeAbbreviated(t *testing.T) {
+	repo := write(t, t.TempDir(), map[string]string{"a.md": "first", "run": ""})
+	if err := os.Chmod(filepath.Join(repo, "run"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	first := commit(t, repo)
+	commit(t, write(t, repo, map[string]string{"a.md": "second"}))
+	s := NewStore(t.TempDir())
+	d := must(s.Fetch(t.Context(), Source{repo, first[:12]}))
+	defer d.Close()
+	c := must(d.Prepare(t.Context(), ""))
+	if c.Commit != first || c.Ref != first || contents(t, c.Plugin.Dir)["a.md"] != "first" {
+		t.Errorf("got %+v", c.Installed)
+	}
+	if mode := must(os.Stat(filepath.Join(c.Plugin.Dir, "run"))).Mode(); mode != 0o700 && runtime.GOOS != "windows" {
+		t.Errorf("a program has the mode %s", mode)
+	}
+	if _, err := s.Fetch(t.Context(), Source{repo, "0000000"}); !strings.Contains(fmt.Sprint(err), "no commit 0000000") {
+		t.Error(err)
 	}
 }
 

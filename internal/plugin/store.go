@@ -37,8 +37,6 @@ type record struct {
 type Installed struct {
 	Name string `json:"name"`
 	Source
-	// Listed says that the source is a marketplace, which has the plugin under its name.
-	Listed bool `json:"listed,omitempty"`
 	// Commit is empty for a folder that is no git repository.
 	Commit string `json:"commit,omitempty"`
 	// Content is a digest of all its files, and Programs of those that a command could run.
@@ -143,11 +141,7 @@ func (s Store) Commit(ctx context.Context, c *Candidate) error {
 }
 
 // Remove forgets a plugin, and deletes its files and its data.
-func (s Store) Remove(ctx context.Context, name string) error {
-	in, err := s.Find(name)
-	if err != nil {
-		return err
-	}
+func (s Store) Remove(ctx context.Context, in Installed) error {
 	return s.change(ctx, in.Name, func(*Installed) (*Installed, error) { return nil, nil })
 }
 

@@ -165,7 +165,7 @@ func (f *Factory) Preload(_ context.Context, a *engine.Agent, _ *event.Prompt) e
 	authority.Profile.Tools.Restricted = false
 	for _, name := range a.Definition.Skills {
 		text, err := "", errors.New("there is no such skill")
-		if t := f.library.Skill(name); t != nil {
+		if t := f.library.SkillOf(a.Definition, name); t != nil {
 			text, err = load(catalog.Use{Template: t, Project: a.Project, SessionID: a.ID})
 			if decision := a.Gate.Judge(authority, loading(t)); decision.Verdict != policy.Allow {
 				err = errors.New(decision.Reason)
