@@ -1,20 +1,24 @@
 package search
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
+	"io"
 	"iter"
 	"os"
 	"time"
+
+	"cadre/internal/fsutil"
 )
 
-const statSize, extendedFlag = 40, 0x40
+const statSize, maxEntry, extendedFlag = 40, 8 << 10, 0x40
 
 // An Indexed is a file as git last saw it. Git keeps only the low bits of its inode and size.
 type Indexed struct {
 	Changed, Modified int64 // in nanoseconds
 	Inode, Size       uint32
-	// Object is the id of its content.
+	// Object is the id of its content. It is valid until the next file is yielded.
 	Object []byte
 }
 
@@ -31,7 +35,7 @@ func Index(dir string) iter.Seq2[string, Indexed] {
 			return
 		}
 		written := info.ModTime().UnixNano()
-		readIndex(readLinkedBytes(repo.index, maxIndexFile), repo.hashSize, func(name string, stat []byte) bool {
+		readIndex(repo.index, repo.hashSize, func(name string, stat []byte) bool {
 			field := func(n int) uint32 { return binary.BigEndian.Uint32(stat[4*n:]) }
 			moment := func(n int) int64 { return int64(field(n))*int64(time.Second) + int64(field(n+1)) }
 			file := Indexed{Changed: moment(0), Modified: moment(2), Inode: field(5), Size: field(9), Object: stat[statSize:]}
@@ -40,7 +44,7 @@ func Index(dir string) iter.Seq2[string, Indexed] {
 	}
 }
 
-func indexNames(index []byte, hashSize int) (names []string) {
+func indexNames(index string, hashSize int) (names []string) {
 	readIndex(index, hashSize, func(name string, _ []byte) bool {
 		names = append(names, name)
 		return true
@@ -49,12 +53,24 @@ func indexNames(index []byte, hashSize int) (names []string) {
 }
 
 // readIndex reads an index of version 2 to 4 (see gitformat-index), as far as it is well formed.
-func readIndex(index []byte, hashSize int, yield func(name string, stat []byte) bool) {
-	if len(index) < 12 || string(index[:4]) != "DIRC" {
+func readIndex(path string, hashSize int, yield func(name string, stat []byte) bool) {
+	path, _ = fsutil.Resolve(path)
+	f, _, err := fsutil.Open(path)
+	if err != nil {
 		return
 	}
-	version, count, rest := index[7], binary.BigEndian.Uint32(index[8:]), index[12:]
-	for name := ""; count > 0 && len(rest) > statSize+hashSize+4; count-- {
+	defer f.Close()
+	index := bufio.NewReaderSize(io.LimitReader(f, maxIndexFile), 8*maxEntry)
+	var header [12]byte
+	if _, err := io.ReadFull(index, header[:]); err != nil || string(header[:4]) != "DIRC" {
+		return
+	}
+	version := header[7]
+	for name, count := "", binary.BigEndian.Uint32(header[8:]); count > 0; count-- {
+		rest, _ := index.Peek(maxEntry)
+		if len(rest) <= statSize+hashSize+4 {
+			break
+		}
 		at := statSize + hashSize + 2
 		if rest[at-2]&extendedFlag != 0 {
 			at += 2
@@ -78,6 +94,6 @@ func readIndex(index []byte, hashSize int, yield func(name string, stat []byte) 
 		if at += length + 1; version < 4 {
 			at = (at + 7) &^ 7
 		}
-		rest = rest[min(at, len(rest)):]
+		_, _ = index.Discard(at)
 	}
 }

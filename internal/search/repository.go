@@ -60,7 +60,7 @@ func openRepository(dir string) *repository {
 		index:    gitDir + "/index",
 		hashSize: hashSize,
 		tracked: sync.OnceValue(func() []string {
-			return indexNames(readLinkedBytes(gitDir+"/index", maxIndexFile), hashSize)
+			return indexNames(gitDir+"/index", hashSize)
 		}),
 		excludeFiles: []string{fsutil.Abs(dir, c.excludesFile), common + "/info/exclude"},
 		attributes:   []string{"/etc/gitattributes", fsutil.Abs(dir, c.attributesFile), common + "/info/attributes"},
@@ -164,13 +164,11 @@ func isTrue(value string) bool {
 }
 
 // readLinked reads one of git's own files, which may be a link and need not exist.
-func readLinked(path string, limit int64) string { return string(readLinkedBytes(path, limit)) }
-
-func readLinkedBytes(path string, limit int64) []byte {
+func readLinked(path string, limit int64) string {
 	path, err := fsutil.Resolve(path)
 	if err != nil {
-		return nil
+		return ""
 	}
 	data, _ := fsutil.ReadFile(path, limit)
-	return data
+	return string(data)
 }

@@ -126,7 +126,8 @@ func TestTrackedFilesAreNeverIgnored(t *testing.T) {
 		index, err := os.ReadFile(filepath.Join(repo, ".git", "index"))
 		check(t, err)
 		for size := range index {
-			if names := indexNames(index[:size], 20); len(names) > 3 {
+			put(t, repo, "cut", string(index[:size]))
+			if names := indexNames(filepath.Join(repo, "cut"), 20); len(names) > 3 {
 				t.Fatalf("a cut index gave %q", names)
 			}
 		}
