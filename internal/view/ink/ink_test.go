@@ -80,12 +80,11 @@ func TestDiffNumbersItsLines(t *testing.T) {
 }
 
 func anyMarkdown(pieces ...string) *rapid.Generator[string] {
-	pieces = append(pieces, "word", "QQ", " ", " ", "\n", "\n\n", "\r\n", "*", "**", "_", "~~", "- ", "1. ", "> ", "# ", "[", "](", ")", "\\", "\t", "漢字", "é", "👩‍💻", "\x1b[2J", "\x1b[31m", "\x9b", "---", "&#27;", "\n  ", "\n   ", "\n- ", "\n> ", "<")
+	pieces = append(pieces, "word", "QQ", " ", " ", "\n", "\n\n", "\r\n", "*", "**", "_", "~~", "- ", "1. ", "> ", "# ", "[", "](", ")", "\\", "\t", "漢字", "é", "👩‍💻", "\x1b[2J", "\x1b[41m", "\x9b", "---", "&#27;", "\n  ", "\n   ", "\n- ", "\n> ", "<")
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60), func(s []string) string { return strings.Join(s, "") })
 }
 
 func TestMarkdownIsTheSameHoweverItArrives(t *testing.T) {
-	ownStyles := regexp.MustCompile(`\x1b\[(|[1-49]|3[2-6])m`)
 	rapid.Check(t, func(t *rapid.T) {
 		text, width := anyMarkdown("|", "\n|a|b|\n|-|-|\n", "`", "\n```go\n", "\n```\n", `"`, "/*").Draw(t, "text"), rapid.IntRange(-1, 60).Draw(t, "width")
 		var m Markdown
@@ -98,12 +97,22 @@ func TestMarkdownIsTheSameHoweverItArrives(t *testing.T) {
 		if lines = append(lines, m.End(width)...); !slices.Equal(lines, render(text, width)) {
 			t.Fatalf("in pieces %q, at once %q", lines, render(text, width))
 		}
-		for _, line := range lines {
-			if bare := ownStyles.ReplaceAllString(line, ""); plain.Visible(bare) != bare || strings.Contains(bare, "\n") {
-				t.Fatalf("%q is not safe to show", line)
-			}
-		}
+		checkSafe(t, lines)
 	})
+}
+
+func checkSafe(t interface{ Fatalf(string, ...any) }, lines []string) {
+	ownStyles := regexp.MustCompile(`\x1b\[(|[1-49]|3[1-6])m`)
+	for _, line := range lines {
+		if bare := ownStyles.ReplaceAllString(line, ""); plain.Visible(bare) != bare || strings.Contains(bare, "\n") {
+			t.Fatalf("%q is not safe to show", line)
+		}
+	}
+}
+
+func FuzzMarkdown(f *testing.F) {
+	f.Add("# a\n1. *b* [c](d) ![e](f) <g:h> &amp; `i`\n   ```go\n   \"j\"\n   ```\n> - ~~k~~\n\n|l|m|\n|-|:-:|\n|`n\\|`|o|p|\n\n    q", uint8(30))
+	f.Fuzz(func(t *testing.T, text string, width uint8) { checkSafe(t, render(text, int(width))) })
 }
 
 // The oracle is one parse of the whole text, of which nothing is forgotten.
