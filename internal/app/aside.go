@@ -29,7 +29,7 @@ func (c *Conversation) Compact(ctx context.Context) (engine.Outcome, error) {
 		past.Close()
 		return engine.Outcome{}, errors.New("there is nothing to compact yet")
 	}
-	root, err := c.root(agents, past, "")
+	root, err := c.root(ctx, agents, past, "")
 	if err != nil {
 		return engine.Outcome{}, err
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"cadre/internal/agent"
@@ -64,7 +65,7 @@ func (c *Conversation) Terms() (Terms, error) {
 		return terms, err
 	}
 	terms.Agent = launch.Definition
-	models, err := app.chooseModels(launch.Definition, past)
+	models, err := app.chooseModels(context.Background(), launch.Definition, past)
 	if err == nil {
 		terms.Model = models.models[0]
 	}

@@ -129,7 +129,7 @@ func (c *Conversation) prompt(ctx context.Context, agents directory, prompt *eve
 	if err != nil {
 		return engine.Outcome{}, err
 	}
-	root, err := c.root(agents, past, prompt.Text)
+	root, err := c.root(ctx, agents, past, prompt.Text)
 	if err != nil {
 		return engine.Outcome{}, err
 	}
@@ -180,13 +180,13 @@ func addressed(agents directory, dir string, prompt *event.Prompt) (*agent.Defin
 }
 
 // root prepares the agent that answers the user. It takes over past, which may be nil.
-func (c *Conversation) root(agents directory, past *engine.Past, title string) (*engine.Agent, error) {
+func (c *Conversation) root(ctx context.Context, agents directory, past *engine.Past, title string) (*engine.Agent, error) {
 	o := c.app.options
 	launch, err := c.app.rootLaunch(agents, past)
 	launch.Past, launch.Title, launch.ID = past, title, o.NewID
 	var models lineup
 	if err == nil {
-		models, err = c.app.chooseModels(launch.Definition, past)
+		models, err = c.app.chooseModels(ctx, launch.Definition, past)
 	}
 	if err != nil {
 		past.Close()
@@ -204,7 +204,7 @@ func (c *Conversation) root(agents directory, past *engine.Past, title string) (
 	if c.trial != nil {
 		c.trial.stage(session)
 	}
-	root, err := session.Root(launch, policy.Bounds{UserDeny: o.Deny}, o.Limits)
+	root, err := session.Root(ctx, launch, policy.Bounds{UserDeny: o.Deny}, o.Limits)
 	if err == nil {
 		c.takeOn(root)
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -54,7 +55,7 @@ func (app *App) toolbox(agents directory, hub *mcp.Hub) toolbox {
 }
 
 // toolsOf returns every tool that exists for an agent, and what the user should know of them. ask is nil if nobody is there.
-func (b toolbox) toolsOf(a *engine.Agent, shared, delegation []tool.Tool, ask question.Asker) ([]tool.Tool, []string) {
+func (b toolbox) toolsOf(ctx context.Context, a *engine.Agent, shared, delegation []tool.Tool, ask question.Asker) ([]tool.Tool, []string) {
 	tools := slices.Concat(shared, b.search, delegation)
 	if ask != nil {
 		tools = append(tools, question.New(a, ask))
@@ -62,7 +63,7 @@ func (b toolbox) toolsOf(a *engine.Agent, shared, delegation []tool.Tool, ask qu
 	if a.Definition.Memory {
 		tools = append(tools, b.setup.notesOf(a.Definition).Tool())
 	}
-	served, notices := mcp.Tools(b.setup.serversOf(b.servers, b.agents.Library, a.Definition.MCPServers), a.Gate, a.Authority)
+	served, notices := mcp.Tools(ctx, b.setup.serversOf(b.servers, b.agents.Library, a.Definition.MCPServers), a.Gate, a.Authority)
 	return slices.Concat(tools, b.skills.Tools(a.Gate, a.Authority), served), notices
 }
 
@@ -85,7 +86,7 @@ type outfitter struct {
 }
 
 // equip gives an agent its models, tools and processors.
-func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
+func (c *outfitter) equip(ctx context.Context, a *engine.Agent) (kit engine.Kit, err error) {
 	def, models := a.Definition, c.models
 	if a.Parent != nil && len(def.Models) > 0 {
 		if models, err = c.app.ownModels(def, models.models[0]); err != nil {
@@ -114,7 +115,7 @@ func (c *outfitter) equip(a *engine.Agent) (kit engine.Kit, err error) {
 		ask = c.asker(a)
 	}
 	missing := c.startServers(a)
-	tools, said := c.toolsOf(a, shared, c.roster.New(a), ask)
+	tools, said := c.toolsOf(ctx, a, shared, c.roster.New(a), ask)
 	kit.Tools = tools
 	for _, notice := range slices.Concat(models.notices, missing, said) {
 		if _, repeated := c.told.LoadOrStore(notice, true); !repeated {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -30,7 +31,7 @@ func (app *App) DefaultModel() (*llm.Model, error) {
 
 // FindModels asks the local servers what they have: all of them if no
 // provider is set up, and otherwise those that the user has mentioned.
-func (app *App) FindModels() { app.Providers.Discover(app.lacksProvider()) }
+func (app *App) FindModels() { app.Providers.Discover(context.Background(), app.lacksProvider()) }
 
 func (app *App) lacksProvider() bool {
 	_, _, err := app.Providers.Resolve("", nil)
@@ -38,12 +39,14 @@ func (app *App) lacksProvider() bool {
 }
 
 // chooseModels is knownModels, after a look for local servers if nothing else would do.
-func (app *App) chooseModels(def *agent.Definition, past *engine.Past) (lineup, error) {
+func (app *App) chooseModels(ctx context.Context, def *agent.Definition, past *engine.Past) (lineup, error) {
 	choice, err := app.knownModels(def, past)
 	if err == nil || !app.lacksProvider() {
 		return choice, err
 	}
-	app.Providers.Discover(true)
+	if app.Providers.Discover(ctx, true); ctx.Err() != nil {
+		return lineup{}, ctx.Err()
+	}
 	return app.knownModels(def, past)
 }
 

@@ -92,7 +92,7 @@ func (c *Conversation) Call(ctx context.Context, tool, task string) (engine.Outc
 		past.Close()
 		return engine.Outcome{}, err
 	}
-	root, err := c.root(agents, past, task)
+	root, err := c.root(ctx, agents, past, task)
 	if err != nil {
 		return engine.Outcome{}, err
 	}

@@ -50,7 +50,7 @@ func (app *App) Roster(canAsk bool) (*Roster, error) {
 // toolsOf starts no MCP server, and so knows of each what it offered last.
 func (r *Roster) toolsOf(d *agent.Definition, a policy.Authority) []tool.Tool {
 	idle := &engine.Agent{Definition: d, Authority: a, Place: engine.Place{Gate: r.gate}}
-	tools, _ := r.box.toolsOf(idle, r.shared, delegate.Samples(r.gate, a, r.directory), r.ask)
+	tools, _ := r.box.toolsOf(context.Background(), idle, r.shared, delegate.Samples(r.gate, a, r.directory), r.ask)
 	return tools
 }
 

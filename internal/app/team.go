@@ -48,7 +48,7 @@ func (c *Conversation) RunTeam(ctx context.Context, name string, task *event.Pro
 		return engine.Outcome{}, err
 	}
 	notices := c.app.superviseUntrusted(job.Team)
-	if job.Lead, err = c.root(agents, past, "team "+job.Team.Name+": "+job.Task.Text); err != nil {
+	if job.Lead, err = c.root(ctx, agents, past, "team "+job.Team.Name+": "+job.Task.Text); err != nil {
 		return engine.Outcome{}, err
 	}
 	prompt := &event.Prompt{Text: job.Task.Text, Attachments: job.Task.Attachments, To: job.Team.Name, Team: true}

@@ -106,7 +106,7 @@ func (app *App) Folders() Folders {
 
 // Model returns the model that the subject would run on.
 func (s *Subject) Model() (*llm.Model, error) {
-	choice, err := s.app.chooseModels(s.Definition, nil)
+	choice, err := s.app.chooseModels(context.Background(), s.Definition, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (s *Subject) Hold() (release func() error) { return s.app.Providers.Hold() 
 
 // NamesModel reports whether a word is plainly the name of a model that can be used here.
 func (app *App) NamesModel(name string) bool {
-	within, err := app.chooseModels(&agent.Definition{}, nil)
+	within, err := app.chooseModels(context.Background(), &agent.Definition{}, nil)
 	if err != nil {
 		return strings.Contains(name, "/") // so that the error is about the model
 	}

@@ -116,7 +116,9 @@ func (f *runFlags) run(command *cobra.Command, o app.Options, read func(notify f
 		}
 	}()
 	outcome, err := work(ctx, conversation, prompt)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return exitInterrupted
+	} else if err != nil {
 		return err
 	}
 

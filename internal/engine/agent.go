@@ -57,7 +57,7 @@ type Agent struct {
 	abort    context.CancelCauseFunc
 }
 
-func (s *Session) newAgent(launch Launch, parent *Agent, callID string, bounds policy.Bounds, above *budget) (*Agent, error) {
+func (s *Session) newAgent(ctx context.Context, launch Launch, parent *Agent, callID string, bounds policy.Bounds, above *budget) (*Agent, error) {
 	def := launch.Definition
 	a := &Agent{
 		ID: cmp.Or(launch.ID, s.NewID(parent, callID)), Definition: def, Session: s, Parent: parent, Memory: Remember(nil),
@@ -75,7 +75,7 @@ func (s *Session) newAgent(launch Launch, parent *Agent, callID string, bounds p
 	}
 	a.Authority = policy.Authority{Profile: def.Profile, Inherited: bounds, Mode: s.Mode}
 
-	if err := a.equip(); err != nil {
+	if err := a.equip(ctx); err != nil {
 		launch.Past.Close()
 		return nil, err
 	}
@@ -85,8 +85,8 @@ func (s *Session) newAgent(launch Launch, parent *Agent, callID string, bounds p
 	return a, nil
 }
 
-func (a *Agent) equip() (err error) {
-	if a.kit, err = a.Session.Equip(a); err != nil {
+func (a *Agent) equip(ctx context.Context) (err error) {
+	if a.kit, err = a.Session.Equip(ctx, a); err != nil {
 		return err
 	}
 	for _, t := range a.kit.Tools {

@@ -44,7 +44,7 @@ func (a *Agent) Start(ctx context.Context, callID string, launch Launch, prompt 
 		launch.Past.Close()
 		return nil, err
 	}
-	agent, err := a.Session.newAgent(launch, a, callID, a.Authority.BoundsFor(launch.Definition.Name), a.budget)
+	agent, err := a.Session.newAgent(ctx, launch, a, callID, a.Authority.BoundsFor(launch.Definition.Name), a.budget)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func newSession(home string, provider providerFunc, tools ...tool.Tool) *Session
 		Mode: policy.Normal, Store: transcript.NewStore(home),
 		Place:   Place{Project: "/project", Dir: "/project", Gate: policy.NewGate(policy.Setting{Project: "/project", Home: "/home", CadreHome: home, Resolve: func(p string) (string, error) { return p, nil }})},
 		Observe: func(event.Event) {},
-		Equip: func(*Agent) (Kit, error) {
+		Equip: func(context.Context, *Agent) (Kit, error) {
 			return Kit{Models: []*llm.Model{{Provider: provider, ProviderName: "test", ID: "model"}}, Tools: tools}, nil
 		},
 	}
@@ -65,7 +65,7 @@ type fataler interface{ Fatalf(string, ...any) }
 
 func runRoot(t fataler, s *Session, past *Past, limits agent.Limits) Outcome {
 	def := &agent.Definition{Name: "tester", Profile: policy.Profile{Trust: policy.Supervised}}
-	root, err := s.Root(Launch{Definition: def, Past: past}, policy.Bounds{}, limits)
+	root, err := s.Root(context.Background(), Launch{Definition: def, Past: past}, policy.Bounds{}, limits)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -207,7 +207,7 @@ func TestOneApprovalDoesNotStopTheClockOfOthers(t *testing.T) {
 			return false, ""
 		}
 		launch := Launch{Definition: agent.Default()}
-		root, _ := s.Root(launch, policy.Bounds{}, agent.Limits{MaxTime: time.Minute, MaxTurns: 20})
+		root, _ := s.Root(context.Background(), launch, policy.Bounds{}, agent.Limits{MaxTime: time.Minute, MaxTurns: 20})
 		defer s.Store.Wait()
 		root.Lead(context.Background(), &event.Prompt{Text: "go"}, func(ctx context.Context) (Outcome, error) {
 			_, _ = root.Start(ctx, "", launch, &event.Prompt{Text: "write"})
@@ -229,8 +229,8 @@ func TestCompactionChargesNoTokenAgain(t *testing.T) {
 		return r
 	}, testTool("t", policy.Internal, func(string) {}))
 	equip := s.Equip
-	s.Equip = func(a *Agent) (Kit, error) {
-		kit, err := equip(a)
+	s.Equip = func(ctx context.Context, a *Agent) (Kit, error) {
+		kit, err := equip(ctx, a)
 		kit.Processors = []Processor{{BeforeRequest: func(_ context.Context, a *Agent) error {
 			if turns > 0 {
 				a.Emit(&event.Compaction{Summary: "summary", Kept: 2})

@@ -31,7 +31,7 @@ type Session struct {
 	Store *transcript.Store
 
 	// Equip is called once for each agent, before anything is stored about it. It may change the agent's Place.
-	Equip func(*Agent) (Kit, error)
+	Equip func(context.Context, *Agent) (Kit, error)
 	// Approve asks a person about a call, who may say something with a no. If it is nil, such calls are refused.
 	Approve func(context.Context, Approval) (yes bool, words string)
 	// Approved, if set, names the calls that a person has approved already, as in a recording.
@@ -135,7 +135,7 @@ type Launch struct {
 }
 
 // Root prepares the agent that answers the user, under the user's own bounds and limits.
-func (s *Session) Root(launch Launch, bounds policy.Bounds, limits agent.Limits) (*Agent, error) {
+func (s *Session) Root(ctx context.Context, launch Launch, bounds policy.Bounds, limits agent.Limits) (*Agent, error) {
 	if s.Conductor == nil {
 		s.Conductor = unconducted{}
 	}
@@ -146,7 +146,7 @@ func (s *Session) Root(launch Launch, bounds policy.Bounds, limits agent.Limits)
 		s.NewID = func(*Agent, string) string { return transcript.NewID() }
 	}
 	s.running = s.newSemaphore(maxRunning)
-	return s.newAgent(launch, nil, "", bounds, newBudget("this run", limits, nil))
+	return s.newAgent(ctx, launch, nil, "", bounds, newBudget("this run", limits, nil))
 }
 
 func (s *Session) observe(e event.Event) {

@@ -34,13 +34,14 @@ type sighting struct {
 
 // Discover asks the local servers for their models, all at once, and loads none. Unless all is set,
 // it asks only those that the user has given an address or settings.
-func (r *Registry) Discover(all bool) {
+func (r *Registry) Discover(ctx context.Context, all bool) {
 	var wg sync.WaitGroup
 	for _, p := range r.providers {
 		if p.server != nil && p.missing == "" && (all || p.moved || p.configured) {
 			wg.Go(func() {
-				models, err := p.server.Models(context.Background(), &p.service)
-				p.seen.Store(&sighting{models, err})
+				if models, err := p.server.Models(ctx, &p.service); ctx.Err() == nil {
+					p.seen.Store(&sighting{models, err})
+				}
 			})
 		}
 	}

@@ -54,11 +54,11 @@ func (r *rig) run(ctx context.Context, provider providerFunc, past *engine.Past)
 	session := &engine.Session{
 		Place: engine.Place{Project: "/p", Dir: "/p", Gate: policy.NewGate(policy.Setting{Project: "/p"})},
 		Mode:  policy.Auto, Store: r.store, Observe: func(e event.Event) { r.events = append(r.events, e) },
-		Equip: func(a *engine.Agent) (engine.Kit, error) {
+		Equip: func(_ context.Context, a *engine.Agent) (engine.Kit, error) {
 			return engine.Kit{Models: []*llm.Model{{Provider: provider, ProviderName: "p", ID: "m", MaxRetries: 2}}, Tools: roster.New(a)}, nil
 		},
 	}
-	root, err := session.Root(engine.Launch{Definition: r.def, Past: past}, policy.Bounds{}, agent.Limits{})
+	root, err := session.Root(context.Background(), engine.Launch{Definition: r.def, Past: past}, policy.Bounds{}, agent.Limits{})
 	if err != nil {
 		r.t.Fatal(err)
 	}

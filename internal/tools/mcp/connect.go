@@ -44,8 +44,8 @@ func (s *Server) connect(l *link, authorizer auth.OAuthHandler) (*sdk.ClientSess
 			(refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == sdk.CodeUnsupportedProtocolVersion) {
 			return client.Connect(l.life, transport, nil)
 		}
-		if err != nil && entry.URL != "" && !entry.SSE && isWrongAddress(err) {
-			err = fmt.Errorf("%w; check its url, and give it type: sse if that is its transport", err)
+		if err != nil && entry.URL != "" {
+			err = fmt.Errorf("%w; check its url and headers, and whether it needs type: sse", err)
 		}
 		return session, err
 	})
@@ -56,4 +56,14 @@ func hangUp(session *sdk.ClientSession) {
 	ctx, cancel := context.WithTimeout(context.Background(), partingTime)
 	defer cancel()
 	_, _ = tool.Await(ctx, func() (any, error) { return nil, session.Close() })
+}
+
+// hasBroken reports whether a request's failure has closed the connection. The SDK may say so only at the next request.
+func hasBroken(ctx context.Context, session *sdk.ClientSession, err error) bool {
+	if _, isRefusal := errors.AsType[*jsonrpc.Error](err); !isRefusal && !errors.Is(err, sdk.ErrConnectionClosed) {
+		ctx, cancel := context.WithTimeout(ctx, partingTime)
+		defer cancel()
+		err = session.Ping(ctx, nil)
+	}
+	return errors.Is(err, sdk.ErrConnectionClosed)
 }

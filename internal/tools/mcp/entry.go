@@ -117,7 +117,11 @@ func (s *Server) explain(err error) error {
 		return nil
 	}
 	if errors.Is(err, ErrLogin) {
-		return fmt.Errorf("the MCP server %s %w: run `cadre mcp login %[1]s`", s.Name, ErrLogin)
+		other := ""
+		if len(s.Headers) > 0 {
+			other = ", or check its headers"
+		}
+		return fmt.Errorf("the MCP server %s %w: run `cadre mcp login %[1]s`%[3]s", s.Name, ErrLogin, other)
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err

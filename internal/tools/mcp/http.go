@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,11 +35,6 @@ func (s *Server) overHTTP(entry agent.MCPServer, authorizer auth.OAuthHandler) (
 	return &sdk.StreamableClientTransport{Endpoint: entry.URL, HTTPClient: client, OAuthHandler: authorizer, DisableStandaloneSSE: true}, nil
 }
 
-// isWrongAddress goes by the SDK's words, since it keeps no status.
-func isWrongAddress(err error) bool {
-	return strings.HasSuffix(err.Error(), http.StatusText(http.StatusNotFound)) || strings.HasSuffix(err.Error(), http.StatusText(http.StatusMethodNotAllowed))
-}
-
 // A courier takes requests to an entry's own server and to no other, as the SDK sees to for redirects but not
 // for an SSE endpoint. It adds the entry's headers, and bounds the answers. The SDK bounds each event of a stream.
 type courier struct {
@@ -50,7 +46,13 @@ func (c courier) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !strings.EqualFold(req.URL.Host, c.server.Host) || req.URL.Scheme != c.server.Scheme && req.URL.Scheme != "https" {
 		return nil, fmt.Errorf("it points to another server, %s://%s; if you trust that one, put it in url", req.URL.Scheme, req.URL.Host)
 	}
-	req = req.Clone(req.Context())
+	ctx := req.Context()
+	if req.Method == http.MethodDelete { // the SDK waits for this farewell before it reports a failure, and reads none of the answer
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, partingTime)
+		defer cancel()
+	}
+	req = req.Clone(ctx)
 	maps.Copy(req.Header, c.headers)
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err == nil && (resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")) {

@@ -260,9 +260,9 @@ func (s *Server) latest() *listing {
 }
 
 // settle returns the listing that a model is to be shown, and what the user should know.
-func (s *Server) settle() (*listing, []string) {
+func (s *Server) settle(parent context.Context) (*listing, []string) {
 	s.mu.Lock()
-	ctx, cancel := context.WithDeadline(s.hub.life, s.patience)
+	ctx, cancel := context.WithDeadline(parent, s.patience)
 	s.mu.Unlock()
 	defer cancel()
 	state, err := s.state(ctx)
@@ -275,7 +275,7 @@ func (s *Server) settle() (*listing, []string) {
 		return new(listing), []string{err.Error()}
 	case state == Connected:
 		s.shown = s.known
-	case state == Idle && s.known == nil:
+	case s.known == nil && (state == Idle || parent.Err() != nil):
 		return new(listing), nil
 	case s.known == nil:
 		s.known = new(listing)
@@ -332,6 +332,8 @@ func (s *Server) try(ctx context.Context, request func(context.Context, *sdk.Cli
 		return context.Cause(l.life)
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case hasBroken(ctx, l.session, err):
+		l.end(err)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -81,7 +82,7 @@ func connect(t testing.TB, entry agent.MCPServer) func(ctx context.Context, args
 		t.Fatalf("%+v", status)
 	}
 	gate, authority := policy.NewGate(policy.Setting{}), policy.Authority{Mode: policy.Auto}
-	tools, _ := Tools([]*Server{s}, gate, authority)
+	tools, _ := Tools(t.Context(), []*Server{s}, gate, authority)
 	return func(ctx context.Context, args string) string {
 		plan, err := tools[0].Prepare(tool.Env{}, json.RawMessage(args))
 		if err != nil || gate.Judge(authority, policy.Action{Tool: tools[0].Name(), Kind: policy.MCP}).Verdict != policy.Allow {
@@ -107,6 +108,21 @@ func TestEachKindOfServerAnswersManyAtOnce(t *testing.T) {
 			})
 		}
 		calls.Wait()
+	}
+}
+
+func TestAnInterruptEndsTheWaitForAServer(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(server.Close)
+	s := start(t, agent.MCPServer{Name: "s", URL: server.URL})
+	s.patience = s.patience.AddDate(1, 0, 0)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if _, notices := Tools(ctx, []*Server{s}, policy.NewGate(policy.Setting{}), policy.Authority{}); len(notices) > 0 {
+		t.Error(notices)
 	}
 }
 
@@ -136,6 +152,34 @@ func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
 	restart()
 	if got := first + call(t.Context(), "{}"); got != `{"n":1}{"n":2}` {
 		t.Error(got)
+	}
+}
+
+func TestOneBadAnswerCostsOneCall(t *testing.T) {
+	tools := sdk.NewServer(&sdk.Implementation{Name: "s"}, nil)
+	sdk.AddTool(tools, &sdk.Tool{Name: "t"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		return nil, map[string]bool{"fine": true}, nil
+	})
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools }, nil)
+	var status atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodDelete {
+			<-r.Context().Done()
+		} else if code := status.Swap(0); code == 0 {
+			handler.ServeHTTP(w, r)
+		} else {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(int(code))
+			fmt.Fprint(w, "{oops")
+		}
+	}))
+	t.Cleanup(server.Close)
+	call := connect(t, agent.MCPServer{Name: "s", URL: server.URL})
+	for _, code := range []int32{200, 400, 403, 500} {
+		status.Store(code)
+		if bad, next := call(t.Context(), "{}"), call(t.Context(), "{}"); !strings.Contains(bad, "failed") || next != `{"fine":true}` {
+			t.Errorf("HTTP %d gave %s, and then %s", code, bad, next)
+		}
 	}
 }
 

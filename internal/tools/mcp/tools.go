@@ -25,13 +25,13 @@ const (
 
 // Tools returns the tools of some servers for one agent, and what the user should know. It may wait a moment for
 // those that have been started. The small servers come first, so that one large server cannot use up the budget.
-func Tools(servers []*Server, gate *policy.Gate, authority policy.Authority) (tools []tool.Tool, notices []string) {
+func Tools(ctx context.Context, servers []*Server, gate *policy.Gate, authority policy.Authority) (tools []tool.Tool, notices []string) {
 	f := finder{offers: func(t *tool.Tool) bool { return t.OfferedTo(gate, authority) }}
 	shown := map[*Server]*listing{}
 	for _, s := range servers {
 		if gate.OffersServer(authority, s.Name) {
 			var said []string
-			shown[s], said = s.settle()
+			shown[s], said = s.settle(ctx)
 			f.servers, notices = append(f.servers, s), append(notices, said...)
 		} else {
 			tools = append(tools, s.toolsOf(s.latest())...) // so that a call gets the gate's reason
