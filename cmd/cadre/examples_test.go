@@ -65,6 +65,7 @@ func keyless(t *testing.T) []string {
 // TestExampleReplays is not parallel, since with -update it writes what the others read.
 func TestExampleReplays(t *testing.T) {
 	server, fresh := modelOf(t, "shop.yaml"), copyOfExample(t)
+	saveText(t, filepath.Join(fresh, "trace.json"), "") // as a shell's > leaves it
 	recording, code := runIn(t, fresh, modelEnv(server, t.TempDir()), recordExample)
 	if err := verdict(server); err != nil || code != 0 {
 		t.Fatalf("exit code %d: %v", code, err)

@@ -26,6 +26,8 @@ import (
 type trialFlags struct {
 	task string
 	ask  bool
+	// output is the file for the trace, if there is one.
+	output string
 }
 
 func (f *trialFlags) add(command *cobra.Command, o *app.Options) {
@@ -63,7 +65,7 @@ func (f *trialFlags) run(command *cobra.Command, o app.Options, args []string, r
 	}
 	ctx, stop := interruptible()
 	defer stop()
-	result, err := trial.Trial{Subject: subject, Task: prompt.Text, Face: face, Record: record}.Run(ctx)
+	result, err := trial.Trial{Subject: subject, Task: prompt.Text, Face: face, Record: record, Hide: traceFile(&o, f.output)}.Run(ctx)
 	if status.set(""); ctx.Err() != nil {
 		return interrupted()
 	} else if err != nil {
@@ -128,6 +130,14 @@ func resolveArgument(o *app.Options, path string) (string, error) {
 	return fsutil.Resolve(path)
 }
 
+// traceFile returns the path that an argument names, or "". An agent is not to find an earlier run's answers there.
+func traceFile(o *app.Options, path string) string {
+	if path != "" {
+		path, _ = resolveArgument(o, path) // reading or writing it tells of a fault
+	}
+	return path
+}
+
 // saveFile replaces a file that the user named, whole or not at all.
 func saveFile(o *app.Options, path string, data []byte) error {
 	resolved, err := resolveArgument(o, path)
@@ -161,7 +171,6 @@ would have made. The exit codes are those of cadre run.`,
 
 func newAgentRecordCommand(o *app.Options) *cobra.Command {
 	var flags trialFlags
-	var output string
 	command := &cobra.Command{
 		Use:   "record NAME --task TASK",
 		Short: "Run an agent in a throw-away copy, and print a trace to replay",
@@ -172,10 +181,10 @@ and result, and the final diff. A trace holds no key and no path of this machine
 			return flags.run(command, *o, args, true, func(t *trace.Trace) error {
 				var encoded bytes.Buffer
 				err := printJSON(&encoded, t)
-				if output == "" {
+				if flags.output == "" {
 					_, err = encoded.WriteTo(os.Stdout)
 				} else if err == nil {
-					err = saveFile(o, output, encoded.Bytes())
+					err = saveFile(o, flags.output, encoded.Bytes())
 				}
 				if f := t.Figures(); err == nil {
 					fmt.Fprintf(os.Stderr, "recorded %s · %s · %s · %s changed\n", plain.Line(strings.TrimSuffix(string(f.Status)+": "+t.Run.Reason, ": "), 4*lineWidth),
@@ -186,7 +195,7 @@ and result, and the final diff. A trace holds no key and no path of this machine
 		},
 	}
 	flags.add(command, o)
-	command.Flags().StringVarP(&output, "output", "o", "", "write the trace to `FILE`, which stays as it was if the run is interrupted")
+	command.Flags().StringVarP(&flags.output, "output", "o", "", "write the trace to `FILE`, which stays as it was if the run is interrupted")
 	return command
 }
 
@@ -216,7 +225,7 @@ Exit codes: 0 the same behaviour; 1 a divergence; 2 bad usage, trace or agent fi
 			}
 			ctx, stop := interruptible()
 			defer stop()
-			report, err := trial.Replay{Recording: recording, Options: *o, Offline: offline, Face: face, Notify: status.note, GoingLive: func(changes []trace.Change) {
+			report, err := trial.Replay{Recording: recording, File: traceFile(o, args[0]), Options: *o, Offline: offline, Face: face, Notify: status.note, GoingLive: func(changes []trace.Change) {
 				status.note("running the task live, after the change to " + trace.Told(changes) + "; --offline would not")
 			}}.Run(ctx)
 			if status.set(""); errors.Is(err, context.Canceled) {

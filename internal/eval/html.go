@@ -62,6 +62,11 @@ type (
 // HTML returns one page that needs nothing else. All that came from a model is JSON in it, and is only ever set as text.
 func (r *Report) HTML() ([]byte, error) {
 	data := pageData{Title: r.Title(), Verdict: r.Verdict(), Subjects: r.Subjects, Figures: r.figures(), Cases: []pageCase{}}
+	models := []string{"model"}
+	for _, s := range r.Subjects {
+		models = append(models, s.Model)
+	}
+	data.Figures = append(data.Figures, models)
 	for _, c := range r.Cases {
 		shown := pageCase{Name: c.Name}
 		for _, result := range c.Results {

@@ -30,7 +30,7 @@ func (r *Report) Title() string {
 
 // figures returns the rows below the cases: a name, and a cell for each subject.
 func (r *Report) figures() [][]string {
-	rows := [][]string{{"pass rate"}, {"95% interval"}, {"cost a run"}, {"time a run"}, {"cost in all"}, {"model"}}
+	rows := [][]string{{"pass rate"}, {"95% interval"}, {"cost a run"}, {"time a run"}, {"cost in all"}}
 	for _, s := range r.Subjects {
 		runs := max(s.judged()+s.Errors, 1)
 		rate := fmt.Sprintf("%s (%d/%d)", percent(s.PassRate), s.Passed, s.judged())
@@ -40,7 +40,7 @@ func (r *Report) figures() [][]string {
 		for i, cell := range []string{
 			rate, fmt.Sprintf("%.0f–%.0f%%", math.Floor(100*s.Interval[0]+1e-6), math.Ceil(100*s.Interval[1]-1e-6)),
 			view.Cost(s.CostUSD/float64(runs), s.Unpriced), view.Duration(time.Duration(s.MS) * time.Millisecond / time.Duration(runs)),
-			view.Cost(s.CostUSD, s.Unpriced), s.Model,
+			view.Cost(s.CostUSD, s.Unpriced),
 		} {
 			rows[i] = append(rows[i], cell)
 		}
@@ -109,9 +109,11 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 	}
 
 	fmt.Fprintln(w, page.In(ink.Bold, plain.Line(r.Title(), 4*page.Width)))
-	headings := []string{"CASE"}
+	const widestFigure, gap, leastName = len("100% (100/100)"), 2, 24
+	headings, nameWidth := []string{"CASE"}, page.Width
 	for _, s := range r.Subjects {
-		headings = append(headings, s.Label)
+		fmt.Fprintln(w, page.In(ink.Faint, plain.Line(s.Label+": "+s.Model, 4*page.Width)))
+		headings, nameWidth = append(headings, s.Label), nameWidth-max(plain.Width(s.Label), widestFigure)-gap
 	}
 	var text strings.Builder
 	table, passed := view.NewTable(&text, headings...), 0
@@ -120,7 +122,7 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 			passed++
 			continue
 		}
-		row := []string{c.Name}
+		row := []string{shorten(c.Name, max(nameWidth, leastName))}
 		for _, result := range c.Results {
 			row = append(row, result.String())
 		}
@@ -138,6 +140,14 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 	if verdict := r.Verdict(); verdict != "" {
 		fmt.Fprint(w, "\n", strings.Join(view.Wrap(plain.Visible(verdict), min(page.Width, 100)), "\n"), "\n")
 	}
+}
+
+// shorten takes out the middle of a long name, since the names of cases often differ only at their ends.
+func shorten(name string, width int) string {
+	if runes := []rune(name); len(runes) > width {
+		return string(runes[:width/2-1]) + "…" + string(runes[len(runes)-width/2:])
+	}
+	return name
 }
 
 // explain lists each distinct failure once, with the last lines of any output.

@@ -3,7 +3,6 @@ package processor
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"cadre/internal/agent"
@@ -32,11 +31,11 @@ func (f *Factory) Redact(text string) string {
 	return f.secrets().redactSettings(f.secrets().redact(text))
 }
 
-// Pipeline returns new processors for one agent, those that it inherits and then its own, in order.
+// Pipeline returns new processors for one agent, in the order of the stages.
 // Redaction is the exception: it comes last, to cover what the others add.
-func (f *Factory) Pipeline(def *agent.Definition, inherited ...agent.Processor) ([]engine.Processor, error) {
+func (f *Factory) Pipeline(def *agent.Definition, stages []agent.Processor) ([]engine.Processor, error) {
 	var pipeline, last []engine.Processor
-	for _, p := range slices.Concat(inherited, def.Processors) {
+	for _, p := range stages {
 		switch {
 		case p.Untrusted && (p.On == agent.OnPreTool || p.On == agent.OnPrompt):
 			return nil, fmt.Errorf("%s cannot start: its guard at %s cannot run until the project is trusted; read it with `cadre trust`, or pass --trust", def.Name, p.Origin)
@@ -52,7 +51,7 @@ func (f *Factory) Pipeline(def *agent.Definition, inherited ...agent.Processor) 
 		case p.Name == agent.ProjectRules:
 			pipeline = append(pipeline, engine.Processor{Prompt: f.addProjectRules})
 		case p.Name == agent.AtFile:
-			pipeline = append(pipeline, engine.Processor{Prompt: attachFiles})
+			pipeline = append(pipeline, engine.Processor{Prompt: attachFiles, Message: attachFiles})
 		case p.Name == agent.RedactSecrets:
 			last = append(last, redactSecrets(f.secrets))
 		case p.Name == agent.Compaction:

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cadre/internal/event"
+	"cadre/internal/plain"
 	"cadre/internal/view"
 )
 
@@ -106,6 +107,19 @@ func TestWhatIsNoDifference(t *testing.T) {
 	if found := kinds(before, after); !slices.Equal(found, []Kind{OtherFile}) {
 		t.Error(found)
 	}
+}
+
+func TestPhasesFitTheTerminal(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOfN(rapid.SampledFrom([]rune("a 日本é")), 0, 200, -1).Draw(t, "text")
+		var shown strings.Builder
+		(&Trace{Run: &Run{Steps: []*Step{{Type: Reply, Text: Text(text)}}}}).Print(&shown, view.Page{Width: 80})
+		for line := range strings.SplitSeq(shown.String(), "\n") {
+			if plain.Width(line) > 80 {
+				t.Fatal(line)
+			}
+		}
+	})
 }
 
 // The file was written by the first release, and must open whole in every later one. Never change it.

@@ -127,6 +127,15 @@ func (t *Trace) Print(w io.Writer, page view.Page) {
 	}
 }
 
+// fit returns text as one visible line that takes at most so many of a terminal's cells.
+func fit(text string, cells int) string {
+	line := plain.Line(text, cells)
+	for characters := cells - 1; plain.Width(line) > cells; characters-- {
+		line = plain.Line(line, characters)
+	}
+	return line
+}
+
 func (p *Phase) printBelow(w io.Writer, page view.Page, margin string) {
 	const nameWidth, timeWidth, widest, leastText = 8, 7, 120, 24
 	for i, q := range p.Below {
@@ -139,7 +148,7 @@ func (p *Phase) printBelow(w io.Writer, page view.Page, margin string) {
 			style = ink.Red
 		}
 		room := min(page.Width, widest) - plain.Width(margin+branch+name+figures) - 1
-		text := plain.Line(Relative(q.Text), max(room, leastText))
+		text := fit(Relative(q.Text), max(room, leastText))
 		if q.Name == "" || q.Name == "agent" { // a reason is never cut
 			name, text = strings.TrimLeft(name, " "), plain.Line(Relative(q.Text), 4*widest)
 		}

@@ -212,7 +212,7 @@ func (r *Report) printLines(w io.Writer, page view.Page) {
 			mark, style, text = "- ", ink.Red, l.Before.call()
 		}
 		mark += strings.Repeat("│ ", len(l.Agents)-1)
-		fmt.Fprintln(w, page.In(style, mark+plain.Line(text, max(page.Width-plain.Width(mark), 40))))
+		fmt.Fprintln(w, page.In(style, mark+fit(text, max(page.Width-plain.Width(mark), 40))))
 		switch l.Kind {
 		case OtherAnswer:
 			printHunks(w, page, l.Before.Text, l.After.Text, 1)

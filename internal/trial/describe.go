@@ -32,6 +32,7 @@ func describe(l *logged, scrub, portable func(string) string) *trace.Agent {
 			card.Told[key] = trace.Text(trace.Relative(scrub(text)))
 		}
 	}
+	told("access", when(a.Authority.ReadOnly(), "readonly"))
 	told("skills", a.Memory.Section("skills"))
 	for _, e := range l.events {
 		if prompt, ok := e.(*event.Prompt); ok && prompt.Typed != "" {
@@ -87,12 +88,12 @@ func cardOf(def *agent.Definition, scrub, portable func(string) string) *trace.A
 	told("mcp_servers", servers...)
 
 	p := def.Profile
+	told("network", when(p.NoNetwork, "false")) // the kernel holds commands to it, which a playback cannot show
 	bound("trust", string(p.Trust))
 	bound("tools.allow", policy.Spell(p.Tools.Allow)...)
 	bound("tools.ask", policy.Spell(p.Tools.Ask)...)
 	bound("tools.deny", policy.Spell(p.Tools.Deny)...)
 	bound("spawn", when(p.Spawn.Restricted, "["+strings.Join(p.Spawn.Names, ", ")+"]"))
-	bound("network", when(p.NoNetwork, "false"))
 	bound("isolation", when(def.Isolation == agent.Worktree, string(agent.Worktree)))
 	limits := def.Limits
 	limits.MaxTime = 0

@@ -23,6 +23,8 @@ import (
 // A Replay holds a recording up to today's agents.
 type Replay struct {
 	Recording *trace.Trace
+	// File holds the recording, and is kept from a live run.
+	File string
 	// Options are the user's. What they leave open is as it was recorded.
 	Options app.Options
 	// Offline keeps a changed agent from being run live.
@@ -72,7 +74,7 @@ func (r Replay) Run(ctx context.Context) (*trace.Report, error) {
 		return report, nil
 	}
 	r.GoingLive(changes)
-	live, err := Trial{Subject: today, Task: player.restore(task), Face: r.Face}.Run(ctx)
+	live, err := Trial{Subject: today, Task: player.restore(task), Face: r.Face, Hide: r.File}.Run(ctx)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
