@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"cadre/internal/plain"
 	"cadre/internal/tui/console"
@@ -154,6 +155,7 @@ func (s *screen) edit(path string) (err error) {
 			err = fmt.Errorf("the editor failed: %w", err)
 		}
 	}))
+	s.edited = time.Now()
 	return err
 }
 

@@ -57,6 +57,7 @@ type screen struct {
 
 	waiting  []*engine.Agent // for the user
 	answered time.Time       // when the last request was
+	edited   time.Time       // when the user's own editor last ended
 	arming   *time.Timer     // lets the request take keys
 	hint     string          // takes the place of the status until the next key
 	// leaving waits for the work to end, unless the user is impatient.
@@ -124,8 +125,8 @@ func (s *screen) loop(signals <-chan os.Signal) {
 				do()
 			}
 		case received := <-signals:
-			// In raw mode Ctrl+C is a key. As a signal, it was meant for the editor that had the terminal.
-			if received != os.Interrupt {
+			// In raw mode Ctrl+C is a key. As a signal, it may have been meant for the editor that just had the terminal.
+			if received != os.Interrupt || time.Since(s.edited) > time.Second {
 				s.leave()
 			}
 		case <-s.console.Gone:
