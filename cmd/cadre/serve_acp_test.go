@@ -157,7 +157,7 @@ func TestServeACPKeepsSessionsApart(t *testing.T) {
   replies:
   - calls: [{name: read, args: {path: README.md}}, {name: mcp__toy__env, args: {}}]
   - {expect: [Another project, DOOR_KEY=open], text: Seen.}`, "../other/README.md", "Another project.\n")
-	c := d.serve("acp", "--mode", "auto", "--max-turns", "2")
+	c := d.serve("acp", "--trust", "--mode", "auto", "--max-turns", "2")
 	here := c.session()
 	hung := c.prompt(here, "Hang")
 	there := c.ask("session/new", `{"cwd":%q,"mcpServers":[{"name":"toy","command":%q,"args":["mcp-server","toy"],"env":[{"name":"DOOR_KEY","value":"open"}]}]}`,

@@ -35,7 +35,7 @@ func TestServeMCPListsTheCallableAgents(t *testing.T) {
 	tools := c.ask("tools/list", `{}`).Get("result.tools")
 	d.match(tools.Get("#.name"), `"general"`, `"explore"`, `!"(lead|shy|off|build|plan)"`, `!"[^",]*[ .]`)
 	tool := func(title string) gjson.Result { return tools.Get(`#(title=="` + title + `")`) }
-	d.match(tool("reader"), `Does its part.*Changes nothing`, `"readOnlyHint":true`, `"openWorldHint":false`, `"destructiveHint":false`)
+	d.match(tool("reader"), `Does its part`, `"readOnlyHint":true`, `"openWorldHint":false`, `"destructiveHint":false`)
 	d.match(tool("writer"), `"readOnlyHint":false`, `"destructiveHint":true`)
 	d.match(tool("boss"), `"readOnlyHint":false`, `"openWorldHint":true`)
 	d.match(tool("noter"), `"readOnlyHint":false`)

@@ -215,6 +215,24 @@ func TestServeLeavesNothingBehind(t *testing.T) {
 	}
 }
 
+func TestServeEndsThoughNobodyReads(t *testing.T) {
+	d := newDesk(t, `conversations: [{replies: [{text: `+strings.Repeat("word ", 100_000)+`}]}]`)
+	unread, stdout, _ := os.Pipe()
+	defer unread.Close()
+	c := &client{desk: d, server: d.command("serve", "mcp")}
+	c.stdin, _ = c.server.StdinPipe()
+	if c.server.Stdout = stdout; c.server.Start() != nil || stdout.Close() != nil {
+		t.Fatal("cannot start the server")
+	}
+	c.begin("initialize", `{"protocolVersion":"2025-11-25","capabilities":{}}`)
+	c.work("Talk")
+	if _, err := io.ReadFull(unread, make([]byte, 2000)); err != nil { // the answer has begun, and is more than the pipe holds
+		t.Fatal(err)
+	}
+	c.stdin.Close()
+	c.ends()
+}
+
 func descendants(pid int) (family []string) {
 	table, _ := exec.Command("ps", "-A", "-o", "pid=,ppid=").Output()
 	family = []string{fmt.Sprint(pid)}

@@ -23,39 +23,27 @@ var ErrNotOffered = errors.New("no callable agent has the name")
 type Offer struct {
 	*agent.Definition
 	Tool string
-	// Effect says in a line what it can really change.
-	Effect string
 	// ReadOnly says that it can change nothing, and Closed that it can reach nothing beyond the machine's files. Both err towards false.
 	ReadOnly, Closed bool
 }
 
 func isOffered(e catalog.Entry) bool { return CanPick(e) && e.Definition.Mode != agent.Primary }
 
-// Offers describes the callable agents.
+// Offers describes the callable agents. It assumes the worst of children, since to follow each agent's would be quadratic.
 func (r *Roster) Offers() (offers []Offer) {
 	hooked := len(r.Hooks(true))+len(r.Hooks(false)) > 0
-	changes := func(d *agent.Definition, a policy.Authority) []string {
-		means := append(r.changers(d, a), r.senders(d, a)...)
-		if !sandbox.CanConfine() {
-			means = append(means, r.offered(a, policy.Execute)...)
-		}
-		if d.Memory {
-			means = append(means, "memory")
-		}
-		return means
-	}
 	for _, e := range r.Entries() {
 		if !isOffered(e) {
 			continue
 		}
 		d, a := e.Definition, r.authority(e.Definition)
-		offer := Offer{Definition: d, Tool: mcp.ToolName(e.Name), Effect: r.effect(d)}
-		if !hooked && !runsHooks(d) {
-			offer.ReadOnly = len(changes(d, a)) == 0 && !r.leads(a, changes)
-			offer.Closed = len(r.senders(d, a)) == 0 && !slices.ContainsFunc([]policy.Kind{policy.Execute, policy.Delegate, policy.Web, policy.Search},
-				func(kind policy.Kind) bool { return len(r.offered(a, kind)) > 0 })
-		}
-		offers = append(offers, offer)
+		has := func(kind policy.Kind) bool { return len(r.offered(a, kind)) > 0 }
+		contained := !hooked && !runsHooks(d) && !r.gate.Offers(a, "task", policy.Delegate) && len(r.senders(d, a)) == 0
+		offers = append(offers, Offer{
+			Definition: d, Tool: mcp.ToolName(e.Name),
+			ReadOnly: contained && !d.Memory && len(r.changers(d, a)) == 0 && (sandbox.CanConfine() || !has(policy.Execute)),
+			Closed:   contained && !has(policy.Execute) && !has(policy.Web) && !has(policy.Search),
+		})
 	}
 	return offers
 }

@@ -37,6 +37,7 @@ func newServeCommand(o *app.Options) *cobra.Command {
 	}
 	editor := server("acp", "Work inside an editor, by the Agent Client Protocol", serve.ACP)
 	addAgentFlag(editor, o)
+	editor.Flag("agent").Usage = "begin new sessions with the agent `NAME` (default build)"
 	command := &cobra.Command{
 		Use: "serve", Short: "Serve an editor (acp), or offer the agents as tools (mcp)",
 		Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() },

@@ -89,7 +89,11 @@ func (t *thread) show(e event.Event) {
 		t.result(e, isRoot)
 	case *event.End:
 		if child := t.cards[callKey{agent: id}]; child != nil && !isRoot {
-			t.close(callKey{agent: id}, e.Status != event.Completed, append(verbatim(strings.Join(child.lines, "\n")), acp.ToolContent(acp.TextBlock(e.Answer))))
+			content := verbatim(strings.Join(child.lines, "\n"))
+			if e.Answer != "" {
+				content = append(content, acp.ToolContent(acp.TextBlock(e.Answer)))
+			}
+			t.close(callKey{agent: id}, e.Status != event.Completed, content)
 		}
 	}
 	if isRoot {

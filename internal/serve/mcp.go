@@ -81,7 +81,7 @@ func (s *toolServer) tools() ([]*mcp.Tool, error) {
 	tools := []*mcp.Tool{}
 	for _, offer := range roster.Offers() {
 		tool := &mcp.Tool{
-			Name: offer.Tool, Title: offer.Name, Description: strings.TrimSpace(offer.Description + "\n\n" + offer.Effect),
+			Name: offer.Tool, Title: offer.Name, Description: offer.Description,
 			InputSchema: json.RawMessage(inputSchema),
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: offer.ReadOnly, DestructiveHint: new(!offer.ReadOnly), OpenWorldHint: new(!offer.Closed)},
 		}

@@ -10,13 +10,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 )
 
-// maxMessageBytes is just under the lower of the two SDKs' limits.
-const maxMessageBytes = 10_000_000
+const (
+	// maxMessageBytes is just under the lower of the two SDKs' limits.
+	maxMessageBytes = 10_000_000
+	// lastWords is how long a client that has hung up has to read what is left.
+	lastWords = 2 * time.Second
+)
 
 // A link carries lines of JSON-RPC. Either SDK would hang up on some faulty lines, or leave
 // them unanswered, so it answers those itself and passes on only the rest.
@@ -24,14 +29,18 @@ type link struct {
 	*io.PipeReader
 	out    *os.File // whose writes never interleave
 	hangUp context.CancelFunc
+	deaf   chan struct{} // closed once nothing more is to be written
 }
 
 // connect returns a link, and a context that also ends once the client has gone.
 func connect(ctx context.Context, in io.Reader, out *os.File) (context.Context, *link) {
 	ctx, hangUp := context.WithCancel(ctx)
 	reader, sound := io.Pipe()
-	l := &link{reader, out, hangUp}
-	context.AfterFunc(ctx, func() { sound.Close() })
+	l := &link{reader, out, hangUp, make(chan struct{})}
+	context.AfterFunc(ctx, func() {
+		sound.Close()
+		time.AfterFunc(lastWords, func() { close(l.deaf) })
+	})
 	go func() {
 		defer hangUp()
 		for lines := bufio.NewReader(in); ; {
@@ -71,12 +80,19 @@ func (l *link) sift(line []byte, sound io.Writer) {
 	fmt.Fprintf(to, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", id, code, fault)
 }
 
+// Write can give up on a full pipe, which would otherwise keep the agents from ending.
 func (l *link) Write(message []byte) (int, error) {
-	n, err := l.out.Write(message)
-	if err != nil {
-		l.hangUp()
+	written := make(chan error, 1)
+	go func() { _, err := l.out.Write(message); written <- err }()
+	select {
+	case err := <-written:
+		if err == nil {
+			return len(message), nil
+		}
+	case <-l.deaf:
 	}
-	return n, err
+	l.hangUp()
+	return 0, io.ErrClosedPipe
 }
 
 // report gives a fault that no request is left to carry.
