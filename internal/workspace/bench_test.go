@@ -61,6 +61,11 @@ func BenchmarkSnapshot(b *testing.B) {
 		r.time("snapshot", func() { p.Command(ctx)() })
 		p.run("echo x >> go.mod")
 		r.time("end", p.Close)
+
+		p = f.prompt(f.history(), "p")
+		go p.lookAhead()
+		time.Sleep(time.Duration(len(r["end"])%10) * r["snapshot"][0] / 10)
+		r.time("cancel", p.Close)
 	}
 	r.report(b)
 }

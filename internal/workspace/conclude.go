@@ -243,6 +243,9 @@ func (s *step) sift() {
 		after := s.after[path]
 		why := cmp.Or(before.missing(), after.missing())
 		untouched := before.Size == after.Size && before.Modified == after.Modified && before.Mode == after.Mode
+		if before.isFile() && before.missing() == "" && !untouched {
+			why = "" // undo cannot replace the file, but can say where its earlier content is
+		}
 		if _, known := s.leftOut[path]; why != "" && !untouched && !s.doubtful[path] && !known && (before.Content != unseen || !after.exists()) {
 			s.leftOut[path] = why
 		}

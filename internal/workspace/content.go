@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"cadre/internal/fsutil"
 )
@@ -73,6 +74,10 @@ func writeWhole(dir string, write func(*os.File) (string, error)) error {
 		_ = os.Remove(f.Name())
 	}
 	return err
+}
+
+func isFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 // keepOnly removes the content that none of the trees holds.

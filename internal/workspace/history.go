@@ -245,14 +245,14 @@ func readNews(path string) map[string]bool {
 }
 
 // addNews lets an undo and a redo of one file cancel out.
-func (h *History) addNews(s *step, paths []string) error {
-	name := newsPrefix + escape(s.Conversation)
+func (h *History) addNews(conversation string, paths []string, back bool) error {
+	name := newsPrefix + escape(conversation)
 	news, text := readNews(h.store.path(name)), sheet(undoHeader)
 	for _, path := range paths {
-		if was, known := news[path]; known && was != (s.state == undone) {
+		if was, known := news[path]; known && was != back {
 			delete(news, path)
 		} else {
-			news[path] = s.state == undone
+			news[path] = back
 		}
 	}
 	for path, back := range news {

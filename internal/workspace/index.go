@@ -27,10 +27,10 @@ const inGit = "git:"
 // over those that git may not give back, where storing them costs little.
 func (h *History) indexed(listed []string) iter.Seq2[string, entry] {
 	return func(yield func(string, entry) bool) {
-		if _, err := exec.LookPath("git"); err != nil {
+		own, _ := h.store.gitFolders(h.project)
+		if _, err := exec.LookPath("git"); err != nil || own == "" {
 			return
 		}
-		own, _ := h.store.gitFolders(h.project)
 		headMoved, _ := lstat(filepath.Join(own, "logs", "HEAD"))
 		isFiltered := h.filters(listed)
 		for name, file := range search.Index(h.project) {

@@ -28,6 +28,7 @@ const (
 	unseen     = "!it is ignored, private or git's own, and so was not kept"
 	unreadable = "!it could not be read"
 	tooLarge   = "!it is too large to keep"
+	noRoom     = "!the disk had no room for it"
 	goneInGit  = "!git does not have its earlier content"
 )
 
@@ -101,7 +102,8 @@ func (h *History) compare(ctx context.Context, l listing, known iter.Seq2[string
 	for path, was := range known {
 		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if l.take(path) {
+		}
+		if l.take(path) {
 			add(path, was)
 		} else {
 			unlisted(path, was)
@@ -221,6 +223,10 @@ func (h *History) keep(rel string, e entry) (entry, error) {
 	}
 	path := fsutil.Join(h.project, rel)
 	kept, err := h.store.read(path, e)
+	if isFull(err) { // a smaller one may still fit
+		e.Content = noRoom
+		return e, nil
+	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == path || e.Mode == fs.ModeIrregular {
 		e.Content, e.Mode = unreadable, e.Mode&^fs.ModeSymlink
 		return e, nil

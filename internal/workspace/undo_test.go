@@ -259,6 +259,18 @@ func TestAHistoryIsBounded(t *testing.T) {
 	}
 }
 
+func TestAFileThatGrowsTooLargeKeepsItsEarlierContent(t *testing.T) {
+	f := newFixture(t, "echo small > a")
+	h := f.history()
+	h.maxFile = 100
+	f.prompt(h, "p").run("seq 1000 > a").Close()
+	outcome, err := h.Undo(ctx, UndoOptions{})
+	check(t, err)
+	if file := outcome.Files[0]; file.Effect != Conflicted || readLine(file.Content) != "small" {
+		t.Errorf("%+v", file)
+	}
+}
+
 func TestAHugeFolderCostsOneNotice(t *testing.T) {
 	f := newFixture(t, "touch a b c")
 	h, notices := f.history(), 0
