@@ -86,7 +86,8 @@ type MCPServer struct {
 	OAuth OAuthClient
 	// CallTimeout is zero for the default.
 	CallTimeout time.Duration
-	// Dir is where a command runs, from the project's root. Scripts are the project's files that it runs, as they were trusted.
+	// Dir is where a command runs, from the project's root; it is empty if the server is not the project's.
+	// Scripts are the project's files that it runs, as they were trusted.
 	Dir     string
 	Scripts []Script
 	// Origin is the place of its entry, as path:line.

@@ -125,6 +125,7 @@ func Requests(o Options) (*App, []trust.Request, error) {
 		return nil, nil, err
 	}
 	requestForCommands(agents.Library)
+	app.serverCardsOf(app.newHub(), agents) // which asks for what the servers need
 	teams, err := team.Load(app.Paths, agents.Find)
 	for _, t := range teams {
 		if t.Err == nil {

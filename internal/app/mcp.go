@@ -30,10 +30,20 @@ func (app *App) serversOf(hub *mcp.Hub, library *catalog.Library, own []agent.MC
 	plugins, _ := library.Servers()
 	for _, entry := range slices.Concat(own, app.Config.Servers, plugins) {
 		if !entry.Untrusted && entry.Command+entry.URL != "" && !slices.ContainsFunc(servers, named(entry.Name)) {
-			servers = append(servers, hub.Server(entry))
+			servers = append(servers, app.serverFor(hub, entry))
 		}
 	}
 	return servers
+}
+
+// serverFor keeps a program that the project did not bring out of it, until it is trusted: npx and python -m take code
+// from their working directory. Records hold a digest of the sentence, so rewording it makes that trust lapse.
+func (app *App) serverFor(hub *mcp.Hub, entry agent.MCPServer) *mcp.Server {
+	const ask = "is the working directory of your own MCP servers, which may run code that they find there"
+	if entry.Command != "" && entry.Dir == "" && !app.Trust.Grants(filepath.Join(app.Paths.Project, "(this folder)"), ask) {
+		entry.Dir = hub.Outside()
+	}
+	return hub.Server(entry)
 }
 
 func named(name string) func(*mcp.Server) bool {
@@ -46,7 +56,10 @@ func (c *outfitter) startServers(a *engine.Agent) (notices []string) {
 		return nil
 	}
 	servers := c.app.serversOf(c.hub, c.agents.Library, a.Definition.MCPServers)
-	c.start(servers, a.Gate, a.Authority, a.Session.Place.Project)
+	if outside := c.start(servers, a.Gate, a.Authority, a.Session.Place.Project); len(outside) > 0 {
+		notices = append(notices, "some MCP servers ("+strings.Join(outside, ", ")+") run in a folder of their own, since they could run this project's code; "+
+			"`cadre trust` lets them run in the project, as --trust does for one run")
+	}
 	for _, wanted := range a.Definition.MCPServers {
 		if !wanted.Untrusted && !slices.ContainsFunc(servers, named(wanted.Name)) {
 			notices = append(notices, fmt.Sprintf("%s runs without the MCP server %s, which is not set up; `cadre mcp list` shows those that are", a.Definition.Name, wanted.Name))
@@ -55,12 +68,16 @@ func (c *outfitter) startServers(a *engine.Agent) (notices []string) {
 	return notices
 }
 
-func (c *Conversation) start(servers []*mcp.Server, gate *policy.Gate, a policy.Authority, tree string) {
+// start starts the servers that an agent could use, and names those that are kept out of the project.
+func (c *Conversation) start(servers []*mcp.Server, gate *policy.Gate, a policy.Authority, tree string) (outside []string) {
 	for _, s := range servers {
 		if gate.OffersServer(a, s.Name) {
-			s.Start(mcp.Site{Runner: c.runner, Tree: tree})
+			if s.Start(mcp.Site{Runner: c.runner, Tree: tree}); s.Dir == c.hub.Outside() {
+				outside = append(outside, s.Name)
+			}
 		}
 	}
+	return outside
 }
 
 // Warm begins to connect to the MCP servers that the first prompt could use, so that they start while the user types.
@@ -152,6 +169,10 @@ func (app *App) serverCards(hub *mcp.Hub) ([]ServerCard, error) {
 	if err != nil {
 		return nil, err
 	}
+	return app.serverCardsOf(hub, agents), nil
+}
+
+func (app *App) serverCardsOf(hub *mcp.Hub, agents directory) []ServerCard {
 	cards := []ServerCard{}
 	add := func(s *mcp.Server, owner string) {
 		card := ServerCard{Name: s.Name, Target: s.Target(), Origin: s.Origin, Agent: owner, server: s}
@@ -165,17 +186,17 @@ func (app *App) serverCards(hub *mcp.Hub) ([]ServerCard, error) {
 	}
 	for _, entry := range app.Config.Servers {
 		if entry.Untrusted {
-			add(hub.Server(entry), "")
+			add(app.serverFor(hub, entry), "")
 		}
 	}
 	for _, def := range agents.Agents() {
 		for _, entry := range def.MCPServers {
 			if entry.Command+entry.URL != "" {
-				add(hub.Server(entry), def.Name)
+				add(app.serverFor(hub, entry), def.Name)
 			}
 		}
 	}
-	return cards, nil
+	return cards
 }
 
 // Servers connects to every trusted MCP server, and says how each stands once all have answered or ctx has ended.

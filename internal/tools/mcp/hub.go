@@ -60,6 +60,9 @@ func NewHub(o Options) *Hub {
 	return h
 }
 
+// Outside returns the Dir for a server that may not run in the project.
+func (h *Hub) Outside() string { return filepath.Join(h.Folder, "outside-"+digest(h.Project)) }
+
 // Close ends every connection, and gives each server a moment to end by itself.
 func (h *Hub) Close() {
 	h.end()

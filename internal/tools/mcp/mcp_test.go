@@ -71,7 +71,7 @@ func start(t testing.TB, entry agent.MCPServer) *Server {
 	hub, runner := NewHub(Options{Folder: t.TempDir(), Project: t.TempDir(), Getenv: os.Getenv, Version: runtime.Version}), sandbox.NewRunner(nil)
 	t.Cleanup(func() { hub.Close(); runner.Close() })
 	s := hub.Server(entry)
-	s.Start(Site{runner, hub.Project})
+	s.Start(Site{Runner: runner, Tree: hub.Project})
 	return s
 }
 

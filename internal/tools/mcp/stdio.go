@@ -34,6 +34,11 @@ func (s *Server) overStdio(entry agent.MCPServer, l *link) (sdk.Transport, error
 			return nil, fmt.Errorf("%s has changed since it was trusted; read it, and run `cadre trust`", path)
 		}
 	}
+	if entry.Dir != s.hub.Outside() {
+		entry.Dir = filepath.Join(s.site.Tree, entry.Dir)
+	} else if err := os.MkdirAll(entry.Dir, 0o700); err != nil {
+		return nil, err
+	}
 	theirInput, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -42,7 +47,7 @@ func (s *Server) overStdio(entry agent.MCPServer, l *link) (sdk.Transport, error
 	output, theirOutput := io.Pipe()
 	log := &sandbox.Tail{Keep: 1000}
 	command := sandbox.Command{
-		Args: append([]string{entry.Command}, entry.Args...), Dir: filepath.Join(s.site.Tree, entry.Dir),
+		Args: append([]string{entry.Command}, entry.Args...), Dir: entry.Dir,
 		Input: theirInput, Stdout: theirOutput, Stderr: log,
 	}
 	for name, value := range entry.Env {
