@@ -87,7 +87,6 @@ func (d *desk) holds(name, want string) {
 type terminal struct {
 	*desk
 	command  *exec.Cmd
-	launched time.Time
 	pty, tty *os.File
 	changed  chan struct{}
 	exited   chan struct{}
@@ -116,7 +115,6 @@ func (d *desk) start(program string, args ...string) *terminal {
 	c := t.command
 	c.Dir, c.Env, c.Stdin, c.Stdout, c.Stderr = d.dir, d.env, t.tty, t.tty, t.tty
 	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	t.launched = time.Now()
 	if err := c.Start(); err != nil {
 		d.Fatal(err)
 	}

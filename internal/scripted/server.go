@@ -26,6 +26,7 @@ type Server struct {
 	script   Script
 	progress []progress // one for each conversation
 	requests [][]byte
+	billed   []Usage
 	faults   []string
 	captured map[string]string
 	cache    promptCache
@@ -88,6 +89,13 @@ func (s *Server) Requests() [][]byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Billed returns the usage of every request that was answered.
+func (s *Server) Billed() []Usage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.billed)
 }
 
 // Faults returns what the client did wrong: requests that were rejected, other
@@ -163,6 +171,7 @@ func (s *Server) answer(f format, body []byte, req *request, rejected *rejection
 		}
 		a, err := s.next(req, string(body))
 		if err == nil {
+			s.billed = append(s.billed, a.usage)
 			return a, nil
 		}
 		s.faults = append(s.faults, fmt.Sprintf("request %d: %v", len(s.requests), err))
