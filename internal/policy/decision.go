@@ -17,6 +17,8 @@ const askAPerson = "approve it in person, with --ask"
 type obstacle struct {
 	verdict Verdict
 	reason  string
+	// part, if set, is a part of a command that lacks a pre-approval, and reason is then why it needs one.
+	part string
 	// grant is the pre-approval that removes the obstacle. If none does, remedy says what to do.
 	grant  Rule
 	remedy string
@@ -42,16 +44,25 @@ func decide(found []*obstacle, autoHelps func() bool) Decision {
 	if i := slices.IndexFunc(found, func(o *obstacle) bool { return o.verdict == Deny }); i >= 0 {
 		return Decision{Verdict: Deny, Reason: found[i].reason, Remedy: found[i].remedy}
 	}
-	var reasons, flags []string
+	var reasons, parts, flags []string
 	var grants []Rule
-	var remedy string
+	var remedy, why string
 	for _, o := range found {
-		reasons = appendNew(reasons, o.reason)
+		if o.part == "" {
+			reasons = appendNew(reasons, o.reason)
+		} else {
+			parts, why = appendNew(parts, o.part), o.reason
+		}
 		if quoted, err := syntax.Quote(o.grant.String(), syntax.LangBash); o.grant.Tool != "" && err == nil {
 			flags, grants = appendNew(flags, "--allow "+quoted), append(grants, o.grant)
 		} else if remedy == "" {
 			remedy = cmp.Or(o.remedy, askAPerson)
 		}
+	}
+	if len(parts) == 1 {
+		reasons = append(reasons, parts[0]+" is not pre-approved, and "+why)
+	} else if len(parts) > 1 {
+		reasons = append(reasons, summarize(parts, ", ")+" are not pre-approved, and "+why)
 	}
 	asked, orAuto := Decision{Verdict: Ask, Reason: summarize(reasons, "; "), Remedy: remedy}, ", or pass --mode auto"
 	if remedy == "" {

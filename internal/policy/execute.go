@@ -100,7 +100,7 @@ func (j *judge) askToRun(what string, grant Rule) *obstacle {
 	case j.unwatched():
 		why = "this system cannot confine commands"
 	}
-	return approval(what+" is not pre-approved, and "+why, grant)
+	return &obstacle{verdict: Ask, part: what, reason: why, grant: grant}
 }
 
 // redirect judges a redirection as a read or a write of its file.

@@ -175,6 +175,7 @@ func TestMessages(t *testing.T) {
 		{scene{allow: "bash(ls)"}, "bash ls >f; rm *.o", "`rm *.o`", `pass --allow 'bash(rm \*.o)' --allow 'write(./f)' or --mode auto`},
 		{scene{}, "bash git commit -m 'a\nb'", `a\nb`, "pass --allow 'bash(git commit -m *)' or --mode auto"},
 		{scene{}, "bash python3 -c 'a\nb'", "Normal mode", "approve it in person, with --ask, or pass --mode auto"},
+		{scene{}, "bash make && ls; make", "`make`, `ls` are not pre-approved, and in Normal", "pass --allow 'bash(make)' --allow 'bash(ls)' or --mode auto"},
 		{scene{}, "read .env", "secrets", "pass --allow 'read(./.env)'"},
 		{scene{}, "write a\x1b[2J", `a\x1b[2J`, `pass --allow $'write(./a\x1b[[]2J)' or --mode auto`},
 		{scene{deny: "bash(rm *)"}, "bash ls; rm f", "`bash(rm *)` from agent.md:3 covers `rm f`", "remove or narrow that rule"},
