@@ -1,7 +1,6 @@
 package app
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"cadre/internal/catalog"
 	"cadre/internal/diag"
-	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 	"cadre/internal/provider"
 	"cadre/internal/sandbox"
@@ -65,10 +63,8 @@ func (app *App) examineConfig() []Finding {
 	} else {
 		found = append(found, Finding{"config", Sound, "Your settings and conversations are in " + app.Paths.CadreHome + ".", ""})
 	}
-	theirs := filepath.Join(app.Paths.Project, ".claude", "settings.json")
-	if text, _ := fsutil.ReadFile(theirs, 1<<20); bytes.Contains(text, []byte(`"hooks"`)) || bytes.Contains(text, []byte(`"deny"`)) {
-		found = append(found, Finding{"config", Weak, theirs + " has hooks or deny rules, and cadre does not read that file.",
-			"copy its rules to permissions in .cadre/config.yaml, and its hooks to a remix of build"})
+	for _, path := range app.Config.UnreadHooks {
+		found = append(found, Finding{"config", Weak, path + " has hooks, and cadre does not run them.", "copy them to a remix of build: `cadre agent create --name build --remix build`"})
 	}
 	for _, warning := range app.Config.Warnings {
 		found = append(found, faultIn("config", warning))

@@ -32,21 +32,31 @@ type Config struct {
 	Servers []agent.MCPServer
 	// Withheld holds the paths of the project's files that ask for what the user has not trusted.
 	Withheld []string
-	Warnings []diag.Diagnostic
+	// UnreadHooks holds the paths of Claude Code's settings files that have hooks.
+	UnreadHooks []string
+	Warnings    []diag.Diagnostic
 }
 
 // A Trust reports whether the user has agreed to all that one of the project's files asks for.
 type Trust func(path string, asks ...string) bool
 
-// Load reads the user's config.yaml and then the project's, from its root down, each after the .mcp.json of its folder. Any may be missing.
+// Load reads the user's config.yaml and then the project's, from its root down, each with the .mcp.json and Claude Code's settings of its folder. Any may be missing.
 // Of an untrusted project's, only the ask and deny rules count. An error is a diag.Diagnostic.
 func Load(p Paths, trusts Trust) (*Config, error) {
 	c := newConfig()
 	if err := c.read(p.CadreHome, "", ".", func(string, ...string) bool { return true }); err != nil {
 		return nil, err
 	}
+	if p.Home != "" && !slices.Contains(p.Folders(), p.Home) {
+		if err := c.readClaudeSettings(p.Home, ".", "settings.json"); err != nil {
+			return nil, err
+		}
+	}
 	for _, dir := range slices.Backward(p.Folders()) {
 		below, _ := fsutil.Rel(p.Project, dir)
+		if err := c.readClaudeSettings(dir, filepath.ToSlash(below), "settings.json", "settings.local.json"); err != nil {
+			return nil, err
+		}
 		c.readServerFile(p.Project, below, trusts)
 		if folder := filepath.Join(dir, ".cadre"); !sameFolder(folder, p.CadreHome) {
 			if err := c.read(folder, p.Project, filepath.ToSlash(below), trusts); err != nil {
@@ -110,6 +120,11 @@ func (c *Config) read(folder, project, below string, trusts Trust) error {
 			c.readPermissions(value, granted, below)
 		}
 	})
+	return c.keepFaults(f)
+}
+
+// keepFaults adds a file's diagnostics to the warnings, and returns its first error.
+func (c *Config) keepFaults(f *document.File) error {
 	for _, d := range f.Diagnostics {
 		c.Warnings = append(c.Warnings, withoutSecret(d))
 	}
