@@ -33,7 +33,6 @@ func main() {
 
 // manPage describes every command on one page, in the words of its --help.
 func manPage(root *cobra.Command) string {
-	root.InitDefaultCompletionCmd()
 	root.InitDefaultVersionFlag()
 	page := new(strings.Builder)
 	fmt.Fprintf(page, ".TH CADRE 1\n.SH NAME\ncadre \\- %s\n.SH SYNOPSIS\n.B cadre\n[COMMAND] [flags]\n.SH DESCRIPTION\n", escape(root.Short))

@@ -107,7 +107,7 @@ func (app *App) Notices() []string {
 		notices = append(notices, warning.Error())
 	}
 	for _, path := range app.Config.Withheld {
-		notices = append(notices, path+" is not trusted as it stands, so only its ask and deny rules apply; "+
+		notices = append(notices, path+" is not trusted as it stands, so only its restrictions apply; "+
 			"`cadre trust` shows the rest and allows it, as --trust does for one run")
 	}
 	return notices

@@ -91,6 +91,11 @@ func unknownCommand(library *catalog.Library, name string, isAlone bool) error {
 		names = append(names, t.Name, catalog.ShortName(t.Name))
 	}
 	const orText = "if it is just text, start the prompt with another word"
+	outside := map[string]string{"team": "team run NAME TASK", "roles": "agent list", "agents": "agent list", "lint": "agent lint",
+		"undo": "undo", "redo": "undo --redo", "history": "history", "models": "models", "trust": "trust", "help": "--help"}
+	if command := outside[name]; command != "" && (isAlone || name == "team") {
+		return fmt.Errorf("/%s works only on cadre's screen; elsewhere, run `cadre %s` (%s)", name, command, orText)
+	}
 	if near := diag.Suggest(name, names); near != "" && (isAlone || diag.Within(strings.ToLower(name), strings.ToLower(near), 1)) {
 		return fmt.Errorf("there is no command /%s; did you mean /%s? (%s)", name, near, orText)
 	} else if isAlone {

@@ -9,12 +9,11 @@ import (
 
 	"cadre/internal/app"
 	"cadre/internal/catalog"
-	"cadre/internal/diag"
 	"cadre/internal/plain"
 )
 
 func newAgentCommand(o *app.Options) *cobra.Command {
-	command := newGroup("agent", "List, inspect, write, check and test agents")
+	command := &cobra.Command{Use: "agent", Short: "List, inspect, write, check and test agents"}
 	command.Aliases = []string{"agents"}
 	addAuthorityFlags(command, o)
 	addDefinitionFlags(command, o)
@@ -24,23 +23,6 @@ func newAgentCommand(o *app.Options) *cobra.Command {
 		newAgentTestCommand(o), newAgentRecordCommand(o), newAgentReplayCommand(o), newAgentEvalCommand(o),
 	)
 	return command
-}
-
-// newGroup returns a command that only holds others. Unlike cobra's default, a mistyped one is an error.
-func newGroup(name, short string) *cobra.Command {
-	return &cobra.Command{
-		Use: name, Short: short,
-		RunE: func(group *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return group.Help()
-			}
-			var names []string
-			for _, command := range group.Commands() {
-				names = append(names, command.Name())
-			}
-			return fmt.Errorf("%s has no command %q; %s", group.CommandPath(), args[0], diag.Choose(args[0], names))
-		},
-	}
 }
 
 // withRoster makes the body of a command that works on the agents.

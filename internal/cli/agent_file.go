@@ -49,9 +49,10 @@ func newAgentCreateCommand(o *app.Options) *cobra.Command {
 func newAgentEditCommand(o *app.Options) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "edit NAME",
-		Short: "Open an agent's file in $EDITOR and then check it, or print its path",
-		Args:  oneAgent, ValidArgsFunction: completeOneAgent(o, hasFile),
+		Use:     "edit NAME",
+		Short:   "Open an agent's file in $EDITOR and then check it, or print its path",
+		Example: "  cadre agent edit auditor",
+		Args:    oneAgent, ValidArgsFunction: completeOneAgent(o, hasFile),
 		RunE: withRoster(o, func(setup *app.App, roster *app.Roster, args []string) error {
 			path, err := roster.File(args[0])
 			if err != nil {
@@ -82,8 +83,9 @@ func newAgentDeleteCommand(o *app.Options) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use: "delete NAME", Aliases: []string{"rm"},
-		Short: "Delete an agent's file, and print its path",
-		Args:  oneAgent, ValidArgsFunction: completeOneAgent(o, hasFile),
+		Short:   "Delete an agent's file, and print its path",
+		Example: "  cadre agent delete auditor",
+		Args:    oneAgent, ValidArgsFunction: completeOneAgent(o, hasFile),
 		RunE: withRoster(o, func(setup *app.App, roster *app.Roster, args []string) error {
 			path, err := roster.Delete(args[0])
 			if err != nil {

@@ -69,7 +69,7 @@ func showAgent(w io.Writer, paths config.Paths, s *app.Sheet) error {
 	fmt.Fprintln(w, plain.Visible(summary))
 
 	list := view.NewTable(w, "FIELD", "VALUE", "SET BY")
-	for _, f := range fieldsOf(s) {
+	for _, f := range fieldsOf(paths, s) {
 		files := setBy(f.key)
 		if f.key == "tools.allow" {
 			files = setBy(f.key, "tools.add")
@@ -97,7 +97,7 @@ func showAgent(w io.Writer, paths config.Paths, s *app.Sheet) error {
 type field struct{ key, value string }
 
 // fieldsOf leaves out the fields that have no value and no default.
-func fieldsOf(s *app.Sheet) []field {
+func fieldsOf(paths config.Paths, s *app.Sheet) []field {
 	commas := func(items []string) string { return strings.Join(items, ", ") }
 	model := commas(append([]string{s.Model}, s.Fallbacks...))
 	if s.RunsOn != "" && s.RunsOn != s.Model {
@@ -110,6 +110,10 @@ func fieldsOf(s *app.Sheet) []field {
 	var temperature string
 	if s.Temperature != nil {
 		temperature = fmt.Sprint(*s.Temperature)
+	}
+	memory := "false"
+	if s.MemoryFile != "" {
+		memory = view.ShortPath(paths, s.MemoryFile)
 	}
 	var metadata []byte
 	if len(s.Metadata) > 0 {
@@ -131,7 +135,7 @@ func fieldsOf(s *app.Sheet) []field {
 		{"spawn", cmp.Or(strings.Replace(commas(s.Spawn), "*", "any", 1), "none")},
 		{"network", fmt.Sprint(s.Network)},
 		{"isolation", string(s.Isolation)},
-		{"memory", cmp.Or(s.MemoryFile, "false")},
+		{"memory", memory},
 		{"limits.max_turns", ifSet(s.Limits.MaxTurns)},
 		{"limits.max_tokens", ifSet(s.Limits.MaxTokens)},
 		{"limits.max_tool_calls", ifSet(s.Limits.MaxToolCalls)},

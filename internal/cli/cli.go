@@ -76,6 +76,7 @@ func NewRoot() *cobra.Command {
 	addScreen(root, options)
 	root.AddCommand(newRunCommand(options), newAgentCommand(options), newTeamCommand(options), newHistoryCommand(options), newUndoCommand(options), newModelsCommand(options),
 		newPluginCommand(options), newMCPCommand(options), newServeCommand(options), newTrustCommand(options), newDoctorCommand(options))
+	finishHelp(root)
 	return root
 }
 
@@ -97,7 +98,9 @@ func explainFlagError(command *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if name := diag.Suggest(unknown.GetSpecifiedName(), names); name != "" {
+		if run, _, _ := command.Root().Find([]string{"run"}); !command.HasParent() && run.Flag(unknown.GetSpecifiedName()) != nil {
+			fix = "it belongs to `cadre run`, and means nothing on the screen"
+		} else if name := diag.Suggest(unknown.GetSpecifiedName(), names); name != "" {
 			fix = "did you mean --" + name + "?"
 		}
 	} else if _, ok := errors.AsType[*pflag.InvalidValueError](err); ok {

@@ -15,9 +15,10 @@ import (
 func newDoctorCommand(o *app.Options) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the providers, sandbox, trust and agent files; exit 1 if one is broken",
-		Args:  cobra.NoArgs,
+		Use:     "doctor",
+		Short:   "Check the config, providers, tools, sandbox, trust and agents; exit 1 if one is broken",
+		Example: "  cadre doctor\n  cadre doctor --plugin-dir ./my-plugin --json",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) (err error) {
 			findings := app.Examine(*o)
 			if asJSON {

@@ -26,15 +26,16 @@ func newMCPCommand(o *app.Options) *cobra.Command {
 	var asJSON bool
 	var timeout time.Duration
 	list := &cobra.Command{
-		Use:   "list",
-		Short: "Connect to each trusted MCP server, and show its state",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return listServers(*o, timeout, asJSON) },
+		Use:     "list",
+		Short:   "Connect to each trusted MCP server, and show its state",
+		Example: "  cadre mcp list\n  cadre mcp list --timeout 30s --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return listServers(*o, timeout, asJSON) },
 	}
 	addJSONFlag(list, &asJSON)
-	list.Flags().DurationVar(&timeout, "timeout", 10*time.Second, "wait this long for answers")
+	list.Flags().DurationVar(&timeout, "timeout", 10*time.Second, "wait for answers for this `DURATION`")
 
-	command := &cobra.Command{Use: "mcp", Short: "List the MCP servers, and log in to them", Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	command := &cobra.Command{Use: "mcp", Short: "List the MCP servers, and log in to them"}
 	command.AddCommand(list,
 		serverCommand(o, "login", "Log in to an MCP server with OAuth, in a browser", logIn),
 		serverCommand(o, "logout", "Forget an MCP server's tokens", logOut))
@@ -79,7 +80,7 @@ func listServers(o app.Options, timeout time.Duration, asJSON bool) error {
 
 func serverCommand(o *app.Options, name, short string, run func(*mcp.Server) error) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " SERVER", Short: short, Args: cobra.ExactArgs(1),
+		Use: name + " SERVER", Short: short, Example: "  cadre mcp " + name + " tracker", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			setup, err := app.Open(*o)
 			if err != nil {

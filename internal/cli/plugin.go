@@ -59,23 +59,26 @@ shell snippets and pre-approvals are shown, and have effect only if you agree to
 	install.Flags().StringVar(&ref, "ref", "", "take the branch, tag or commit `REF`")
 	install.Flags().BoolVar(&all, "all", false, "take every plugin of a marketplace")
 	update := &cobra.Command{
-		Use:   "update [NAME...]",
-		Short: "Fetch plugins anew, and ask again if what they would run has changed",
-		RunE:  with(in.update),
+		Use:     "update [NAME...]",
+		Short:   "Fetch plugins anew, and ask again if what they would run has changed",
+		Example: "  cadre plugin update\n  cadre plugin update review-tools --yes",
+		RunE:    with(in.update),
 	}
 	for _, command := range []*cobra.Command{install, update} {
 		command.Flags().BoolVarP(&in.yes, "yes", "y", false, "agree to what is shown, without being asked")
 	}
 	list := &cobra.Command{
 		Use: "list", Short: "List the installed plugins", Args: cobra.NoArgs,
-		RunE: with(func(context.Context, []string) error { return listPlugins(in.App, asJSON) }),
+		Example: "  cadre plugin list\n  cadre plugin list --json",
+		RunE:    with(func(context.Context, []string) error { return listPlugins(in.App, asJSON) }),
 	}
 	addJSONFlag(list, &asJSON)
 	remove := &cobra.Command{
 		Use: "remove NAME...", Aliases: []string{"uninstall"}, Short: "Remove plugins, with their data", Args: cobra.MinimumNArgs(1),
-		RunE: with(in.remove),
+		Example: "  cadre plugin remove review-tools",
+		RunE:    with(in.remove),
 	}
-	group := newGroup("plugin", "Install, list, update and remove plugins")
+	group := &cobra.Command{Use: "plugin", Short: "Install, list, update and remove plugins"}
 	group.AddCommand(install, list, update, remove)
 	return group
 }

@@ -18,7 +18,8 @@ func newServeCommand(o *app.Options) *cobra.Command {
 	server := func(name, short string, run func(context.Context, app.Options, io.Reader, *os.File) error) *cobra.Command {
 		command := &cobra.Command{
 			Use: name, Short: short, Args: cobra.NoArgs,
-			Long: short + ".\nThe other program starts this command, and talks to it on stdin and stdout. Limits count for each prompt.",
+			Example: fmt.Sprintf("  cadre serve %s\n  cadre serve %[1]s --mode auto --max-cost 1", name),
+			Long:    short + ".\nThe other program starts this command, and talks to it on stdin and stdout. Limits count for each prompt.",
 			RunE: func(command *cobra.Command, _ []string) error {
 				if err := checkRunFlags(command, *o); err != nil {
 					return err
@@ -38,10 +39,7 @@ func newServeCommand(o *app.Options) *cobra.Command {
 	editor := server("acp", "Work inside an editor, by the Agent Client Protocol", serve.ACP)
 	addAgentFlag(editor, o)
 	editor.Flag("agent").Usage = "begin new sessions with the agent `NAME` (default build)"
-	command := &cobra.Command{
-		Use: "serve", Short: "Serve an editor (acp), or offer the agents as tools (mcp)",
-		Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
+	command := &cobra.Command{Use: "serve", Short: "Serve an editor (acp), or offer the agents as tools (mcp)"}
 	command.AddCommand(editor, server("mcp", "Offer each callable agent as an MCP tool", serve.MCP))
 	addAuthorityFlags(command, o)
 	addDefinitionFlags(command, o)

@@ -19,7 +19,7 @@ import (
 )
 
 func newTeamCommand(o *app.Options) *cobra.Command {
-	command := newGroup("team", "List and run teams: several agents on one task")
+	command := &cobra.Command{Use: "team", Short: "List and run teams: several agents on one task"}
 	command.Aliases = []string{"teams"}
 	addAuthorityFlags(command, o)
 	addDefinitionFlags(command, o)
@@ -78,8 +78,9 @@ func newTeamListCommand(o *app.Options) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use: "list", Aliases: []string{"ls"},
-		Short: "List the teams, and the faults of those that cannot run",
-		Args:  cobra.NoArgs,
+		Short:   "List the teams, and the faults of those that cannot run",
+		Example: "  cadre team list\n  cadre team list --json",
+		Args:    cobra.NoArgs,
 		RunE: withRoster(o, func(_ *app.App, roster *app.Roster, _ []string) error {
 			library, err := roster.Teams()
 			if err != nil {

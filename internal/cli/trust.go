@@ -22,9 +22,9 @@ func newTrustCommand(o *app.Options) *cobra.Command {
 		Short: "Show what this project's files ask for, and trust that",
 		Long: `Show what this project's files ask for, and trust that.
 
-Until then its hooks, command processors, MCP servers, provider settings, pre-approvals and
-autonomous agents have no effect. Trust covers the text that was shown and the scripts that it
-runs, and lapses for a file when those change. On a terminal, it asks first.`,
+Until then its hooks, command processors, MCP servers, provider settings, pre-approvals,
+shell snippets and autonomous agents have no effect. Trust covers the text that was shown and the
+scripts that it runs, and lapses for a file when those change. On a terminal, it asks first.`,
 		Example: "  cadre trust --show\n  cadre trust\n  cadre trust --revoke",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
