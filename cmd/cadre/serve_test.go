@@ -15,11 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
-
-	"cadre/internal/scripted"
 )
 
 // A client speaks JSON-RPC to cadre serve, with no SDK in between, and keeps all that it hears.
@@ -267,50 +264,11 @@ func TestServeAnswersBadInputAndGoesOn(t *testing.T) {
 					c.match(c.ask(method, "%s", params), `"error"|"isError":true`)
 				}
 			}
-			for range 5000 {
+			for range 10_000 {
 				c.notify(map[string]string{"mcp": "notifications/cancelled", "acp": "session/cancel"}[protocol], `{"sessionId":"x","requestId":9999}`)
 			}
 			c.say(`{"jsonrpc":"2.0","id":4040,"result":{}}  `)
 			c.match(c.answerTo(c.work("Are you there?")), `Alive|end_turn`)
 		})
-	}
-}
-
-// BenchmarkServe starts a new conversation of 1 or 50 turns, by cadre run and in a server that is already running.
-// The scripted model shares the machine and the client polls, so cadre's own CPU time is the figure to compare.
-func BenchmarkServe(b *testing.B) {
-	for _, turns := range []int{1, 50} {
-		var script scripted.Conversation
-		for i := range turns - 1 {
-			script.Replies = append(script.Replies, scripted.Reply{Calls: []scripted.Call{{Name: "read", Args: object{"path": "README.md", "limit": i + 1}}}})
-		}
-		script.Replies = append(script.Replies, scripted.Reply{Text: "Done."})
-		for _, way := range []string{"run", "mcp", "acp"} {
-			b.Run(fmt.Sprintf("turns=%d/%s", turns, way), func(b *testing.B) {
-				d, cpu := newDesk(b, ""), time.Duration(0)
-				count := func(ended *exec.Cmd) { cpu += ended.ProcessState.UserTime() + ended.ProcessState.SystemTime() }
-				var c *client
-				if way != "run" {
-					c = d.serve(way, map[string][]string{"acp": {"--agent", "general"}}[way]...)
-				}
-				for b.Loop() {
-					if d.model.Load(scripted.Script{Conversations: []scripted.Conversation{script}}); c != nil {
-						d.match(c.answerTo(c.work("Read")), "Done|end_turn")
-						c.rest()
-						continue
-					}
-					run := d.command("run", "--agent", "general", "Read")
-					answer, _ := run.Output()
-					d.match(string(answer), "Done")
-					count(run)
-				}
-				if c != nil {
-					c.stdin.Close()
-					c.ends()
-					count(c.server)
-				}
-				b.ReportMetric(float64(cpu.Microseconds())/1000/float64(b.N*turns), "cpu-ms/turn")
-			})
-		}
 	}
 }

@@ -3,6 +3,7 @@ package serve
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -26,6 +27,9 @@ type editorServer struct {
 	options app.Options
 	running sync.WaitGroup // the sessions that have not yet closed
 
+	lines    int
+	caughtUp chan struct{}
+
 	mu       sync.Mutex
 	client   *acp.AgentSideConnection
 	sessions map[acp.SessionId]*session
@@ -33,8 +37,9 @@ type editorServer struct {
 
 // ACP serves until the editor goes or ctx ends, and returns once every agent has stopped.
 func ACP(ctx context.Context, o app.Options, in io.Reader, out *os.File) error {
-	ctx, link := connect(ctx, in, out)
-	s := &editorServer{life: ctx, options: o, sessions: map[acp.SessionId]*session{}}
+	s := &editorServer{options: o, sessions: map[acp.SessionId]*session{}, caughtUp: make(chan struct{}, 1)}
+	ctx, link := connect(ctx, in, out, s.pace)
+	s.life = ctx
 	s.mu.Lock() // requests begin to arrive at once
 	s.client = acp.NewAgentSideConnection(s, link, link)
 	s.client.SetLogger(slog.New(slog.DiscardHandler))
@@ -46,6 +51,29 @@ func ACP(ctx context.Context, o app.Options, in io.Reader, out *os.File) error {
 	s.mu.Unlock()
 	s.running.Wait()
 	return nil
+}
+
+const markerMethod = "_cadre/marker"
+
+// pace keeps the SDK from hanging up, as it does once 1024 notifications are queued. Now and then it queues one more, and waits for that.
+func (s *editorServer) pace(ctx context.Context, queue io.Writer) {
+	if s.lines++; s.lines%256 == 0 {
+		fmt.Fprintf(queue, `{"jsonrpc":"2.0","method":%q}`+"\n", markerMethod)
+		select {
+		case <-s.caughtUp:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *editorServer) HandleExtensionMethod(_ context.Context, method string, _ json.RawMessage) (any, error) {
+	if method == markerMethod {
+		select {
+		case s.caughtUp <- struct{}{}:
+		default:
+		}
+	}
+	return nil, acp.NewMethodNotFound(method)
 }
 
 // The SDK would hide an ordinary error's words in its data, where editors do not show them.

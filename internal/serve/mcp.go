@@ -45,7 +45,7 @@ func MCP(ctx context.Context, o app.Options, in io.Reader, out *os.File) error {
 		return err
 	}
 	release := setup.Providers.Hold() // a local model stays loaded between calls
-	ctx, link := connect(ctx, in, out)
+	ctx, link := connect(ctx, in, out, func(context.Context, io.Writer) {})
 	s := &toolServer{life: ctx, setup: setup, options: o}
 	server := mcp.NewServer(&mcp.Implementation{Name: "cadre", Version: app.ThisBuild().Version},
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})

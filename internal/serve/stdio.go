@@ -33,7 +33,8 @@ type link struct {
 }
 
 // connect returns a link, and a context that also ends once the client has gone.
-func connect(ctx context.Context, in io.Reader, out *os.File) (context.Context, *link) {
+// After each line it calls pace, which may add a line of its own, or wait.
+func connect(ctx context.Context, in io.Reader, out *os.File, pace func(context.Context, io.Writer)) (context.Context, *link) {
 	ctx, hangUp := context.WithCancel(ctx)
 	reader, sound := io.Pipe()
 	l := &link{reader, out, hangUp, make(chan struct{})}
@@ -47,6 +48,7 @@ func connect(ctx context.Context, in io.Reader, out *os.File) (context.Context, 
 			line, err := lines.ReadBytes('\n')
 			if line = bytes.TrimSpace(line); len(line) > 0 {
 				l.sift(line, sound)
+				pace(ctx, sound)
 			}
 			if err != nil {
 				return
