@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -206,4 +207,17 @@ func TestHeadersAndProxy(t *testing.T) {
 		_, err = c.try()
 		fails(t, err, llm.Permanent, "cannot connect to the proxy", "!pw@")
 	})
+}
+
+func TestAnInterruptEndsTheLookForLocalServers(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		interrupt()
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	r := provider.NewRegistry(provider.Options{Getenv: env{"OLLAMA_HOST": server.URL}.get})
+	r.Discover(ctx, false)
+	_, _, err := r.Resolve("", nil)
+	holds(t, err.Error(), "!ollama at")
 }

@@ -139,7 +139,10 @@ func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
 	var handler atomic.Pointer[sdk.StreamableHTTPHandler]
 	restart := func() {
 		server := sdk.NewServer(&sdk.Implementation{Name: "s"}, nil)
-		sdk.AddTool(server, &sdk.Tool{Name: "count"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		sdk.AddTool(server, &sdk.Tool{Name: "count"}, func(_ context.Context, r *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
+			if client := r.Session.InitializeParams().ClientInfo; client.Version != runtime.Version() {
+				t.Errorf("the client does not give the hub's version: %+v", client)
+			}
 			return nil, map[string]int32{"n": calls.Add(1)}, nil
 		})
 		handler.Store(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
