@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -30,6 +32,9 @@ type link struct {
 	out    *os.File // whose writes never interleave
 	hangUp context.CancelFunc
 	deaf   chan struct{} // closed once nothing more is to be written
+
+	owed     sync.Map // the ids of the quick requests that have no answer yet
+	answered chan struct{}
 }
 
 // connect returns a link, and a context that also ends once the client has gone.
@@ -37,7 +42,7 @@ type link struct {
 func connect(ctx context.Context, in io.Reader, out *os.File, pace func(context.Context, io.Writer)) (context.Context, *link) {
 	ctx, hangUp := context.WithCancel(ctx)
 	reader, sound := io.Pipe()
-	l := &link{reader, out, hangUp, make(chan struct{})}
+	l := &link{PipeReader: reader, out: out, hangUp: hangUp, deaf: make(chan struct{}), answered: make(chan struct{}, 1)}
 	context.AfterFunc(ctx, func() {
 		sound.Close()
 		time.AfterFunc(lastWords, func() { close(l.deaf) })
@@ -51,11 +56,27 @@ func connect(ctx context.Context, in io.Reader, out *os.File, pace func(context.
 				pace(ctx, sound)
 			}
 			if err != nil {
+				l.settle()
 				return
 			}
 		}
 	}()
 	return ctx, l
+}
+
+// settle waits for the answers that are owed, since a script may close its end as soon as it has asked.
+func (l *link) settle() {
+	for timeUp := time.After(lastWords); ; {
+		owes := false
+		if l.owed.Range(func(_, _ any) bool { owes = true; return false }); !owes {
+			return
+		}
+		select {
+		case <-l.answered:
+		case <-timeUp:
+			return
+		}
+	}
 }
 
 func (l *link) sift(line []byte, sound io.Writer) {
@@ -67,6 +88,10 @@ func (l *link) sift(line []byte, sound io.Writer) {
 	} else if _, err := jsonrpc.DecodeMessage(line); err != nil {
 		fault = "the line is not one JSON-RPC 2.0 request, notification or response"
 	} else {
+		// An agent's work is not waited for: it stops with its client.
+		if id, method := gjson.GetBytes(line, "id"), gjson.GetBytes(line, "method").Str; id.Exists() && !slices.Contains([]string{"", "tools/call", "session/prompt"}, method) {
+			l.owed.Store(id.String(), true)
+		}
 		_, _ = sound.Write(append(line, '\n')) // it fails only once the link is down
 		return
 	}
@@ -89,12 +114,23 @@ func (l *link) Write(message []byte) (int, error) {
 	select {
 	case err := <-written:
 		if err == nil {
+			l.noteAnswer(message)
 			return len(message), nil
 		}
 	case <-l.deaf:
 	}
 	l.hangUp()
 	return 0, io.ErrClosedPipe
+}
+
+func (l *link) noteAnswer(message []byte) {
+	if !gjson.GetBytes(message, "method").Exists() {
+		l.owed.Delete(gjson.GetBytes(message, "id").String())
+		select {
+		case l.answered <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // report gives a fault that no request is left to carry.
