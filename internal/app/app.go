@@ -12,10 +12,11 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
 	"cadre/internal/config"
+	"cadre/internal/fsutil"
 	"cadre/internal/llm"
 	"cadre/internal/policy"
 	"cadre/internal/provider"
-	"cadre/internal/team"
+	"cadre/internal/tools/memory"
 	"cadre/internal/transcript"
 	"cadre/internal/trust"
 )
@@ -113,36 +114,34 @@ func (app *App) Notices() []string {
 	return notices
 }
 
-// Requests returns all that the project's files ask for, and an App that has granted it for now.
-func Requests(o Options) (*App, []trust.Request, error) {
-	o.Trust = true
-	app, err := Open(o)
-	if err != nil {
-		return nil, nil, err
-	}
-	agents, err := app.directory()
-	if err != nil {
-		return nil, nil, err
-	}
-	requestForCommands(agents.Library)
-	app.serverCardsOf(app.newHub(), agents) // which asks for what the servers need
-	teams, err := team.Load(app.Paths, agents.Find)
-	for _, t := range teams {
-		if t.Err == nil {
-			app.superviseUntrusted(t)
-		}
-	}
-	return app, app.Trust.Requests(), err
+// With returns the app under other options for the same folder, as its config now stands. The two share their providers.
+func (app *App) With(o Options) (*App, error) {
+	other := *app
+	other.options, other.Store = o, transcript.NewStore(app.Paths.Records())
+	return &other, other.load()
 }
 
-// Requests is [Requests] for the options that the app has.
-func (app *App) Requests() (*App, []trust.Request, error) { return Requests(app.options) }
+// KeyVariables returns the environment variables that commands must not get, nor models see.
+func (app *App) KeyVariables() []string {
+	return append(app.Providers.KeyVariables(), app.Config.Search.KeyVariables()...)
+}
 
-// Revoke forgets the project's trust. It reads nothing, so no fault in a file can stop it.
-func Revoke(o Options) error {
-	paths, err := config.Locate(o.Dir, os.Getenv)
-	if err != nil {
-		return err
+func (app *App) notesOf(def *agent.Definition) memory.Notes {
+	return memory.Of(app.notes, def.Name)
+}
+
+// Folders are those that tie text to one machine.
+type Folders struct {
+	config.Paths
+	// Plugins holds those that --plugin-dir names.
+	Plugins []string
+}
+
+// Folders returns the user's.
+func (app *App) Folders() Folders {
+	f := Folders{Paths: app.Paths}
+	for _, dir := range app.options.PluginDirs {
+		f.Plugins = append(f.Plugins, fsutil.Abs(app.Paths.Dir, dir))
 	}
-	return trust.Revoke(paths.Records())
+	return f
 }

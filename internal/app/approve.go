@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"cadre/internal/engine"
 	"cadre/internal/policy"
@@ -17,70 +16,6 @@ type Answer struct {
 	Always bool
 	// Words go to the model with a no.
 	Words string
-}
-
-// A queue lines up the approvals and questions of all agents, so that a person gets one at a time.
-type queue struct {
-	changed func([]*engine.Agent) // may be nil
-
-	mu      sync.Mutex
-	waiting []*place
-}
-
-type place struct {
-	agent *engine.Agent
-	// settled reports whether the request no longer needs a person.
-	settled func() bool
-	// called is closed when the request comes first, or is settled.
-	called chan struct{}
-}
-
-// inTurn calls ask once the requests before this one have been answered. It does not if ctx ends, or the request is settled, by then.
-func (q *queue) inTurn(ctx context.Context, a *engine.Agent, settled func() bool, ask func()) {
-	p := &place{agent: a, settled: settled, called: make(chan struct{})}
-	q.change(func() { q.waiting = append(q.waiting, p) })
-	defer q.change(func() { q.waiting = slices.DeleteFunc(q.waiting, func(other *place) bool { return other == p }) })
-	select {
-	case <-p.called:
-		if ctx.Err() == nil && !settled() {
-			ask()
-		}
-	case <-ctx.Done():
-	}
-}
-
-// settle lets go of the requests that an "always" has answered.
-func (q *queue) settle() {
-	q.change(func() {
-		behind := slices.DeleteFunc(q.waiting[1:], func(p *place) bool {
-			settled := p.settled()
-			if settled {
-				close(p.called)
-			}
-			return settled
-		})
-		q.waiting = q.waiting[:1+len(behind)]
-	})
-}
-
-func (q *queue) change(edit func()) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	edit()
-	agents := make([]*engine.Agent, len(q.waiting))
-	for i, p := range q.waiting {
-		agents[i] = p.agent
-	}
-	if q.changed != nil {
-		q.changed(agents)
-	}
-	if len(q.waiting) > 0 {
-		select {
-		case <-q.waiting[0].called:
-		default:
-			close(q.waiting[0].called)
-		}
-	}
 }
 
 // approver returns nil if there is nobody to ask.

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tidwall/gjson"
-
 	"cadre/internal/engine"
 	"cadre/internal/llm"
 	"cadre/internal/processor"
@@ -43,12 +41,8 @@ func (c *Conversation) Shell(ctx context.Context, command string, watchers ...io
 	if _, err := c.reload(); err != nil {
 		return tool.Output{}, err
 	}
-	args := fmt.Appendf(nil, `{"command":%s,"timeout":600}`, gjson.AppendJSONString(nil, command))
-	plan, err := shell.New(c.runner)[0].Prepare(tool.Env{Dir: c.app.Paths.Dir}, args)
-	if err != nil {
-		return tool.Output{}, err
-	}
-	output, err := plan.Run(ctx, tool.Grant{Echo: io.MultiWriter(watchers...)})
+	const timeout = 600
+	output, err := shell.Run(ctx, c.runner, c.app.Paths.Dir, command, timeout, tool.Grant{Echo: io.MultiWriter(watchers...)})
 	if err == nil {
 		text := fmt.Sprintf("The user ran a command:\n<command>%s</command>\n<output>\n%s\n</output>", command, c.processors.Redact(output.Text))
 		c.shellOutput = append(c.shellOutput, llm.Block{Text: text})

@@ -35,12 +35,12 @@ type isolation struct {
 
 // isolate moves an agent to a copy of the tree that it is in. The processor makes the
 // copy once the agent's turn has come, and merges it back.
-func (c *outfitter) isolate(a *engine.Agent) engine.Processor {
-	i := &isolation{store: c.app.copies(a.Gate), origin: a.Project, runner: sandbox.NewRunner(c.app.KeyVariables())}
-	i.store.Watch = c.recordWrite
+func (o *outfitter) isolate(a *engine.Agent) engine.Processor {
+	i := &isolation{store: o.app.copies(a.Gate), origin: a.Project, runner: sandbox.NewRunner(o.app.KeyVariables())}
+	i.store.Watch = o.recordWrite
 	project := i.store.Dir(a.ID)
 	a.Place = placeIn(a.Place, project, a.Gate.InCopy(project, i.store.Mirrors))
-	c.toolsByTree.Store(project, claiming(sharedTools(i.runner), func(path string) error { return i.copy.Claim(path) }))
+	o.toolsByTree.Store(project, claiming(sharedTools(i.runner), func(path string) error { return i.copy.Claim(path) }))
 	return engine.Processor{Prompt: i.open, End: i.close}
 }
 
@@ -80,8 +80,7 @@ func claiming(tools []tool.Tool, claim func(path string) error) []tool.Tool {
 		if t.Kind != policy.Write {
 			continue
 		}
-		tools[n].Prepare = func(env tool.Env, args json.RawMessage) (tool.Plan, error) {
-			plan, err := t.Prepare(env, args)
+		tools[n] = t.Amended(func(_ tool.Env, _ json.RawMessage, plan *tool.Plan) {
 			run := plan.Run
 			plan.Run = func(ctx context.Context, grant tool.Grant) (tool.Output, error) {
 				if err := claim(plan.Action.Path); err != nil {
@@ -89,8 +88,7 @@ func claiming(tools []tool.Tool, claim func(path string) error) []tool.Tool {
 				}
 				return run(ctx, grant)
 			}
-			return plan, err
-		}
+		})
 	}
 	return tools
 }

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,12 +9,8 @@ import (
 
 	"cadre/internal/agent"
 	"cadre/internal/catalog"
-	"cadre/internal/diag"
 	"cadre/internal/engine"
-	"cadre/internal/event"
-	"cadre/internal/llm"
 	"cadre/internal/policy"
-	"cadre/internal/sandbox"
 	"cadre/internal/tools/mcp"
 )
 
@@ -51,12 +45,12 @@ func named(name string) func(*mcp.Server) bool {
 }
 
 // startServers begins to connect to those that an agent could use, and names those that it asks for in vain.
-func (c *outfitter) startServers(a *engine.Agent) (notices []string) {
-	if c.plays() {
+func (o *outfitter) startServers(a *engine.Agent) (notices []string) {
+	if o.plays() {
 		return nil
 	}
-	servers := c.app.serversOf(c.hub, c.agents.Library, a.Definition.MCPServers)
-	if outside := c.start(servers, a.Gate, a.Authority, a.Session.Place.Project); len(outside) > 0 {
+	servers := o.app.serversOf(o.hub, o.agents.Library, a.Definition.MCPServers)
+	if outside := o.connect(servers, a.Gate, a.Authority, a.Session.Place.Project); len(outside) > 0 {
 		notices = append(notices, "some MCP servers ("+strings.Join(outside, ", ")+") run in a folder of their own, since they could run this project's code; "+
 			"`cadre trust` lets them run in the project, as --trust does for one run")
 	}
@@ -68,8 +62,8 @@ func (c *outfitter) startServers(a *engine.Agent) (notices []string) {
 	return notices
 }
 
-// start starts the servers that an agent could use, and names those that are kept out of the project.
-func (c *Conversation) start(servers []*mcp.Server, gate *policy.Gate, a policy.Authority, tree string) (outside []string) {
+// connect starts the servers that an agent could use, and names those that are kept out of the project.
+func (c *Conversation) connect(servers []*mcp.Server, gate *policy.Gate, a policy.Authority, tree string) (outside []string) {
 	for _, s := range servers {
 		if gate.OffersServer(a, s.Name) {
 			if s.Start(mcp.Site{Runner: c.runner, Tree: tree}); s.Dir == c.hub.Outside() {
@@ -92,150 +86,7 @@ func (c *Conversation) Warm() {
 		return
 	}
 	if launch, err := app.rootLaunch(agents, c.latest); err == nil {
-		a := policy.Authority{Profile: launch.Definition.Profile, Inherited: policy.Bounds{UserDeny: app.options.Deny}, Mode: app.mode(c.latest)}
-		c.start(app.serversOf(c.hub, agents.Library, launch.Definition.MCPServers), app.gateFor(agents), a, app.Paths.Project)
+		a := app.rootAuthority(launch.Definition.Profile, app.mode(c.latest))
+		c.connect(app.serversOf(c.hub, agents.Library, launch.Definition.MCPServers), app.gateFor(agents), a, app.Paths.Project)
 	}
-}
-
-// serverCommands returns the prompts that the MCP servers had when they last answered. It starts none.
-func (app *App) serverCommands(library *catalog.Library) (commands []Command) {
-	for _, s := range app.serversOf(app.newHub(), library, nil) {
-		for _, p := range s.Prompts() {
-			commands = append(commands, Command{Name: p.Command, Description: p.Description, Hint: p.Usage, Source: "mcp"})
-		}
-	}
-	return commands
-}
-
-// expandServerPrompt replaces a prompt that is /mcp__SERVER__PROMPT with what that server makes of it.
-func (c *Conversation) expandServerPrompt(ctx context.Context, library *catalog.Library, prompt *event.Prompt) error {
-	if !strings.HasPrefix(prompt.Text, "/mcp__") {
-		return nil
-	} else if c.plays() {
-		prompt.Typed, prompt.Text = prompt.Text, c.trial.Playback.Command
-		return nil
-	}
-	name := strings.Fields(prompt.Text)[0][1:]
-	var known []string
-	for _, s := range c.app.serversOf(c.hub, library, nil) {
-		if !strings.HasPrefix(name, policy.LegalName(policy.MCPName(s.Name, ""))) {
-			continue
-		}
-		s.Start(mcp.Site{Runner: c.runner, Tree: c.app.Paths.Project})
-		if status := s.Status(ctx); status.Error != "" {
-			return fmt.Errorf("/%s cannot be had: %s", name, status.Error)
-		}
-		for _, p := range s.Prompts() {
-			if known = append(known, p.Command); p.Command != name {
-				continue
-			}
-			output, err := p.Get(ctx, prompt.Text[1+len(name):])
-			if err != nil {
-				return err
-			}
-			prompt.Typed, prompt.Text = prompt.Text, c.processors.Redact(output.Text)
-			for _, image := range output.Images {
-				prompt.Attachments = append(prompt.Attachments, llm.Block{Image: &image})
-			}
-			return nil
-		}
-	}
-	if near := diag.Suggest(name, known); near != "" {
-		return fmt.Errorf("there is no command /%s; did you mean /%s?", name, near)
-	}
-	return fmt.Errorf("there is no command /%s; `cadre mcp list --json` shows each server's prompts", name)
-}
-
-// A ServerCard is what a listing says of one MCP server.
-type ServerCard struct {
-	Name string `json:"name"`
-	// Target is its command, or its URL's scheme and host.
-	Target string `json:"target"`
-	// Origin is the place of its entry.
-	Origin string `json:"origin"`
-	// Agent is set for a server that only that agent has.
-	Agent string `json:"agent,omitempty"`
-	mcp.Status
-
-	server *mcp.Server
-}
-
-// Untrusted is the state of a server that may not be started or reached.
-const Untrusted mcp.State = "untrusted"
-
-// serverCards returns every entry that counts, those of agents last. It starts nothing.
-func (app *App) serverCards(hub *mcp.Hub) ([]ServerCard, error) {
-	agents, err := app.directory()
-	if err != nil {
-		return nil, err
-	}
-	return app.serverCardsOf(hub, agents), nil
-}
-
-func (app *App) serverCardsOf(hub *mcp.Hub, agents directory) []ServerCard {
-	cards := []ServerCard{}
-	add := func(s *mcp.Server, owner string) {
-		card := ServerCard{Name: s.Name, Target: s.Target(), Origin: s.Origin, Agent: owner, server: s}
-		if s.Untrusted {
-			card.Status = mcp.Status{State: Untrusted, Error: "the MCP server " + s.Name + " is not trusted; read it with `cadre trust`", Tools: []string{}, Prompts: []string{}}
-		}
-		cards = append(cards, card)
-	}
-	for _, s := range app.serversOf(hub, agents.Library, nil) {
-		add(s, "")
-	}
-	for _, entry := range app.Config.Servers {
-		if entry.Untrusted {
-			add(app.serverFor(hub, entry), "")
-		}
-	}
-	for _, def := range agents.Agents() {
-		for _, entry := range def.MCPServers {
-			if entry.Command+entry.URL != "" {
-				add(app.serverFor(hub, entry), def.Name)
-			}
-		}
-	}
-	return cards
-}
-
-// Servers connects to every trusted MCP server, and says how each stands once all have answered or ctx has ended.
-func (app *App) Servers(ctx context.Context) ([]ServerCard, error) {
-	hub, runner := app.newHub(), sandbox.NewRunner(app.KeyVariables())
-	defer runner.Close()
-	defer hub.Close()
-	cards, err := app.serverCards(hub)
-	for _, card := range cards {
-		if card.State != Untrusted {
-			card.server.Start(mcp.Site{Runner: runner, Tree: app.Paths.Project})
-		}
-	}
-	for i, card := range cards {
-		if card.State != Untrusted {
-			cards[i].Status = card.server.Status(ctx)
-		}
-	}
-	return cards, err
-}
-
-// Server returns the trusted MCP server of that name, to log in to or out of.
-func (app *App) Server(name string) (*mcp.Server, error) {
-	cards, err := app.serverCards(app.newHub())
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, card := range cards {
-		if names = append(names, card.Name); !named(name)(card.server) {
-			continue
-		}
-		if card.State == Untrusted {
-			return nil, errors.New(card.Error)
-		}
-		return card.server, nil
-	}
-	if len(names) == 0 {
-		return nil, fmt.Errorf("there is no MCP server %q; add it under mcp_servers in config.yaml", name)
-	}
-	return nil, fmt.Errorf("there is no MCP server %q; %s", name, diag.Choose(name, names))
 }

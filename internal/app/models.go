@@ -129,3 +129,13 @@ func (app *App) resolve(names []string, within *llm.Model) (lineup, error) {
 	}
 	return lineup{}, firstErr
 }
+
+// NamesModel reports whether a word is plainly the name of a model that can be used here.
+func (app *App) NamesModel(name string) bool {
+	within, err := app.chooseModels(context.Background(), &agent.Definition{}, nil)
+	if err != nil {
+		return strings.Contains(name, "/") // so that the error is about the model
+	}
+	_, notice, err := app.Providers.Resolve(name, within.models[0])
+	return err == nil && notice == ""
+}

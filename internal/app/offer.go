@@ -13,7 +13,6 @@ import (
 	"cadre/internal/policy"
 	"cadre/internal/sandbox"
 	"cadre/internal/tools/mcp"
-	"cadre/internal/transcript"
 )
 
 // ErrNotOffered is wrapped by the error for a tool that stands for no agent.
@@ -46,13 +45,6 @@ func (r *Roster) Offers() (offers []Offer) {
 		})
 	}
 	return offers
-}
-
-// With returns the app under other options for the same folder, as its config now stands. The two share their providers.
-func (app *App) With(o Options) (*App, error) {
-	other := *app
-	other.options, other.Store = o, transcript.NewStore(app.Paths.Records())
-	return &other, other.load()
 }
 
 // Call is Prompt for another program, which gets no more than the agent of an [Offer] has. So the task

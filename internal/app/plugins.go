@@ -29,12 +29,3 @@ func (app *App) Review(c *plugin.Candidate) (catalog.Review, error) {
 	c.Agreed = len(c.Asks) == 0 || c.Old != nil && c.Old.Agreed && c.Old.Programs == c.Programs && !slices.ContainsFunc(c.Asks, isNew)
 	return review, err
 }
-
-// requestForCommands puts what the project's commands and skills ask for before the trust ledger.
-func requestForCommands(library *catalog.Library) {
-	for t := range library.Commands() {
-		if t.Err == nil {
-			t.Granted()
-		}
-	}
-}

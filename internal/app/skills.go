@@ -12,21 +12,21 @@ import (
 )
 
 // addSkills preloads an agent's skills. The root also gets the command that the user typed, and the gate that all inherit.
-func (c *outfitter) addSkills(a *engine.Agent, kit *engine.Kit) error {
-	kit.Processors = append(kit.Processors, engine.Processor{Prompt: c.skills.Preload})
+func (o *outfitter) addSkills(a *engine.Agent, kit *engine.Kit) error {
+	kit.Processors = append(kit.Processors, engine.Processor{Prompt: o.box.skills.Preload})
 	if a.Parent != nil {
 		return nil
 	}
-	gate, invoked := a.Gate, c.invoked
-	a.Gate = gate.Lending(sync.OnceValue(func() []string { return c.skillFolders(gate, invoked) }))
+	gate, invoked := a.Gate, o.invoked
+	a.Gate = gate.Lending(sync.OnceValue(func() []string { return o.skillFolders(gate, invoked) }))
 	if invoked != nil {
-		return invoked.bind(a, c.agents, kit)
+		return invoked.bind(a, o.agents, kit)
 	}
 	return nil
 }
 
 // skillFolders returns the folders that skills and plugins need to have read. A link adds none that is private.
-func (c *outfitter) skillFolders(gate *policy.Gate, invoked *invocation) []string {
+func (o *outfitter) skillFolders(gate *policy.Gate, invoked *invocation) []string {
 	var texts []string
 	if invoked != nil && invoked.Source == agent.Plugin {
 		own := invoked.Use
@@ -34,13 +34,13 @@ func (c *outfitter) skillFolders(gate *policy.Gate, invoked *invocation) []strin
 		text, _ := own.Unrun() // with no arguments it cannot fail
 		texts = append(texts, text)
 	}
-	for _, def := range c.agents.Agents() {
+	for _, def := range o.agents.Agents() {
 		if def.Source == agent.Plugin {
 			texts = append(texts, def.Prompt)
 		}
 	}
-	return slices.DeleteFunc(c.agents.Folders(texts...), func(folder string) bool {
+	return slices.DeleteFunc(o.agents.Folders(texts...), func(folder string) bool {
 		return gate.IsPrivate(folder) &&
-			!fsutil.Within(filepath.Join(c.app.Paths.CadreHome, "skills"), folder) && !fsutil.Within(c.app.Plugins().Files(), folder)
+			!fsutil.Within(filepath.Join(o.app.Paths.CadreHome, "skills"), folder) && !fsutil.Within(o.app.Plugins().Files(), folder)
 	})
 }

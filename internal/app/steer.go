@@ -10,9 +10,6 @@ import (
 	"cadre/internal/event"
 )
 
-// FromUser is the sender of the messages that the user writes to an agent at work.
-const FromUser = event.FromUser
-
 // Queue has the root agent read text at its next step. If its work ends before that, the text
 // stays queued: Unqueue returns it, or else the next prompt brings it along. It may be called at any time.
 func (c *Conversation) Queue(text string) {
@@ -26,7 +23,7 @@ func (c *Conversation) Queue(text string) {
 // a hook on prompts gets none this way, as a message would pass the hook by.
 func (c *Conversation) deliver(text string) {
 	if a := c.working; a != nil && !slices.ContainsFunc(a.Definition.Processors, func(p agent.Processor) bool { return p.On == agent.OnPrompt }) {
-		_ = a.Send(FromUser, text) // if it has ended, the text stays queued
+		_ = a.Send(event.FromUser, text) // if it has ended, the text stays queued
 	}
 }
 
@@ -45,7 +42,7 @@ func (c *Conversation) Send(id, text string) error {
 	if err != nil {
 		return err
 	}
-	return child.Send(FromUser, text)
+	return child.Send(event.FromUser, text)
 }
 
 // Stop interrupts a running sub-agent and its descendants, and does not wait. It may be
@@ -95,7 +92,7 @@ func (c *Conversation) observe(e event.Event) {
 		case *event.Prompt:
 			c.shellOutput = nil
 		case *event.Message:
-			if i := slices.Index(c.queued, e.Text); i >= 0 && e.From == FromUser {
+			if i := slices.Index(c.queued, e.Text); i >= 0 && e.From == event.FromUser {
 				c.queued = slices.Delete(c.queued, i, i+1)
 			}
 		case *event.End:

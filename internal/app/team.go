@@ -62,7 +62,7 @@ func (c *Conversation) RunTeam(ctx context.Context, name string, task *event.Pro
 
 // findTeam also makes sure that each step could start, so that none fails late for what was known early.
 func (c *Conversation) findTeam(agents directory, name string) (*team.Team, error) {
-	gate, user := c.app.gateFor(agents), policy.Authority{Mode: policy.Auto, Inherited: policy.Bounds{UserDeny: c.app.options.Deny}}
+	gate, user := c.app.gateFor(agents), c.app.rootAuthority(policy.Profile{}, policy.Auto)
 	library, err := team.Load(c.app.Paths, func(name string) (*agent.Definition, error) {
 		def, err := agents.Find(name)
 		if err != nil {

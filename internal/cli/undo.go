@@ -48,7 +48,7 @@ func newUndoCommand(o *app.Options) *cobra.Command {
 			case asJSON:
 				err = printJSON(os.Stdout, result)
 			default:
-				_, err = fmt.Println(result.Text())
+				_, err = fmt.Println(view.Undo(result))
 			}
 			if err == nil && !result.Complete() {
 				return exitFailed

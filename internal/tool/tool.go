@@ -126,3 +126,14 @@ func New[A any](name string, kind policy.Kind, description string, prepare func(
 		},
 	}
 }
+
+// Amended returns the tool with change applied to each plan that it makes.
+func (t Tool) Amended(change func(env Env, args json.RawMessage, plan *Plan)) Tool {
+	prepare := t.Prepare
+	t.Prepare = func(env Env, args json.RawMessage) (Plan, error) {
+		plan, err := prepare(env, args)
+		change(env, args, &plan)
+		return plan, err
+	}
+	return t
+}

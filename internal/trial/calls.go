@@ -19,11 +19,7 @@ import (
 // replan has change see each plan of the kit's tools.
 func replan(kit *engine.Kit, change func(t tool.Tool, callID string, args json.RawMessage, plan *tool.Plan)) {
 	for i, t := range kit.Tools {
-		kit.Tools[i].Prepare = func(env tool.Env, args json.RawMessage) (tool.Plan, error) {
-			plan, err := t.Prepare(env, args)
-			change(t, env.CallID, args, &plan)
-			return plan, err
-		}
+		kit.Tools[i] = t.Amended(func(env tool.Env, args json.RawMessage, plan *tool.Plan) { change(t, env.CallID, args, plan) })
 	}
 }
 

@@ -154,7 +154,7 @@ func (s *screen) undo(redo bool) error {
 			if err != nil {
 				s.log.fault(err)
 			} else {
-				s.print(result.Text())
+				s.print(view.Undo(result))
 			}
 			return err == nil
 		}

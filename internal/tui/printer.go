@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"cadre/internal/app"
 	"cadre/internal/event"
 	"cadre/internal/plain"
 	"cadre/internal/view"
@@ -90,7 +89,7 @@ func (p *printer) event(e event.Event) {
 		p.leadsTeam = e.Team
 		p.prompt(e)
 	case *event.Message:
-		if e.From == app.FromUser {
+		if e.From == event.FromUser {
 			p.prompt(&event.Prompt{Text: e.Text, Attachments: e.Attachments})
 		} else {
 			p.note("Message from " + e.From + ": " + e.Text)

@@ -28,8 +28,7 @@ func Children(gate *policy.Gate, parent policy.Authority, directory Directory) i
 			return
 		}
 		for _, def := range candidates(parent.Profile.Spawn, directory) {
-			start := policy.Action{Tool: "task", Kind: policy.Delegate, Agent: def.Name, AgentProfile: def.Profile}
-			if def.Mode != agent.Primary && gate.Judge(parent, start).Verdict != policy.Deny && !yield(def) {
+			if def.Mode != agent.Primary && gate.Judge(parent, Starting(def)).Verdict != policy.Deny && !yield(def) {
 				return
 			}
 		}

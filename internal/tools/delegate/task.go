@@ -59,6 +59,11 @@ func Samples(gate *policy.Gate, parent policy.Authority, directory Directory) []
 	return new(delegator).tools("")
 }
 
+// Starting describes the start of a child to the gate.
+func Starting(child *agent.Definition) policy.Action {
+	return policy.Action{Tool: "task", Kind: policy.Delegate, Agent: child.Name, AgentProfile: child.Profile}
+}
+
 // Has reports whether the named tool is one of this package's.
 func Has(name string) bool { return name == "task" || name == "agents" }
 
@@ -102,7 +107,7 @@ func (d *delegator) planTask(env tool.Env, args taskArgs) (tool.Plan, error) {
 	}
 	def := launch.Definition
 	return tool.Plan{
-		Action:  policy.Action{Agent: def.Name, AgentProfile: def.Profile},
+		Action:  Starting(def),
 		Summary: def.Name + ": " + plain.Line(launch.Title, 100),
 		Run: func(ctx context.Context, _ tool.Grant) (_ tool.Output, err error) {
 			if args.Resume != "" {

@@ -3,7 +3,8 @@
 package shell
 
 import (
-	_ "embed" // for the descriptions
+	"context"
+	_ "embed"
 	"os/exec"
 	"runtime"
 	"sync"
@@ -44,11 +45,24 @@ type appleScriptArgs struct {
 
 // New returns bash, and job, which follows what bash left in the background.
 func New(r *sandbox.Runner) []tool.Tool {
-	sh := &interpreter{runner: r, find: sync.OnceValue(sandbox.Shell), flags: []string{"-c", "--"}, argument: "command", jobs: &jobs{}, canUnconfine: true}
+	sh := newShell(r)
 	bash := tool.New("bash", policy.Execute, bashDescription, func(env tool.Env, a bashArgs) (tool.Plan, error) {
 		return sh.plan(env, call{source: a.Command, timeout: a.Timeout, background: a.Background, unconfined: a.Unconfined})
 	})
 	return []tool.Tool{bash, tool.New("job", policy.Internal, jobDescription, sh.jobs.plan)}
+}
+
+// Run does what a call of bash would, for a command that no model asked for. A timeout of zero seconds is the default.
+func Run(ctx context.Context, r *sandbox.Runner, dir, command string, timeout float64, grant tool.Grant) (tool.Output, error) {
+	plan, err := newShell(r).plan(tool.Env{Dir: dir}, call{source: command, timeout: timeout})
+	if err != nil {
+		return tool.Output{}, err
+	}
+	return plan.Run(ctx, grant)
+}
+
+func newShell(r *sandbox.Runner) *interpreter {
+	return &interpreter{runner: r, find: sync.OnceValue(sandbox.Shell), flags: []string{"-c", "--"}, argument: "command", jobs: &jobs{}, canUnconfine: true}
 }
 
 // Python returns the python tool, and whether Python is installed.
