@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -19,12 +21,37 @@ type content struct {
 	size   int64 // of the lines that were read whole
 	// After those lines comes part of an event (cut), or the last of them lacks its line end.
 	cut, unterminated bool
+
+	path  string
+	lines int    // in size
+	sum   uint32 // of those lines
 }
 
-func parse(file *os.File) (content, error) {
-	var c content
+// read decodes only the lines that have been added, if the file starts with those that were last read.
+// A conversation is opened again for each prompt, and decoding all of it would take ever longer.
+func (s *Store) read(file *os.File) (content, error) {
+	c := content{path: file.Name()}
+	if known := s.lastRead.Load(); known != nil && known.path == c.path {
+		sum := crc32.NewIEEE()
+		if _, err := io.CopyN(sum, file, known.size); err == nil && sum.Sum32() == known.sum {
+			c = *known
+			c.cut = false
+		} else if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return c, err
+		}
+	}
+	c, err := parseRest(file, c)
+	c.events = slices.Clip(c.events)
+	if err == nil && !c.unterminated {
+		s.lastRead.Store(&c)
+	}
+	return c, err
+}
+
+// parseRest adds to c the lines from the file's offset on.
+func parseRest(file *os.File, c content) (content, error) {
 	reader := bufio.NewReaderSize(file, 64<<10)
-	for number := 1; ; number++ {
+	for {
 		line, err := reader.ReadBytes('\n')
 		last := errors.Is(err, io.EOF)
 		if err != nil && !last {
@@ -38,15 +65,16 @@ func parse(file *os.File) (content, error) {
 			case !gjson.ValidBytes(line) && atEnd(reader):
 				c.cut, last, line = true, true, nil
 			default:
-				return c, fmt.Errorf("%s:%d: %w", file.Name(), number, err)
+				return c, fmt.Errorf("%s:%d: %w", file.Name(), c.lines+1, err)
 			}
 		}
-		c.size += int64(len(line))
+		c.size, c.sum = c.size+int64(len(line)), crc32.Update(c.sum, crc32.IEEETable, line)
 		if last && len(c.events) == 0 {
 			return c, fmt.Errorf("%s holds no conversation; start a new one", file.Name())
 		} else if last {
 			return c, nil
 		}
+		c.lines++
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"cadre/internal/event"
 )
@@ -27,9 +28,11 @@ const (
 var ErrUnknown = errors.New("this project has no conversation")
 
 // A Store holds the transcripts of one project. It is safe for concurrent use.
+// The events that it returns may be shared with other callers, and must not be changed.
 type Store struct {
-	dir     string
-	closing sync.WaitGroup
+	dir      string
+	closing  sync.WaitGroup
+	lastRead atomic.Pointer[content]
 }
 
 // NewStore returns the store in a folder. It creates nothing yet.
@@ -71,7 +74,7 @@ func (s *Store) Open(id string) (log *Log, events []event.Event, notice string, 
 	if log, err = s.claim(id, file); err != nil {
 		return nil, nil, "", err
 	}
-	content, err := parse(file)
+	content, err := s.read(file)
 	if err == nil {
 		err = log.mend(content)
 	}
@@ -92,7 +95,7 @@ func (s *Store) Read(id string) ([]event.Event, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := parse(file)
+	content, err := s.read(file)
 	return content.events, err
 }
 
