@@ -49,14 +49,22 @@ type Terms struct {
 // It reads the config and the agent files, and may be called at any time.
 func (c *Conversation) Terms() (Terms, error) {
 	app, err := c.App()
+	var agents directory
+	if err == nil {
+		agents, err = app.directory()
+	}
+	return c.terms(app, agents, err)
+}
+
+// TermsBy is Terms for a caller that has just read the files.
+func (c *Conversation) TermsBy(r *Roster) (Terms, error) { return c.terms(r.app, r.directory, nil) }
+
+// terms gives just the mode if there was an error in reading the files.
+func (c *Conversation) terms(app *App, agents directory, err error) (Terms, error) {
 	c.mu.Lock()
 	past := c.latest
 	c.mu.Unlock()
 	terms := Terms{Mode: app.mode(past)}
-	if err != nil {
-		return terms, err
-	}
-	agents, err := app.directory()
 	if err != nil {
 		return terms, err
 	}

@@ -18,16 +18,16 @@ type settings []*acp.SessionConfigOptionSelect
 
 // settings returns those of the next prompt. To have no model is no fault here, so that one can be chosen; a prompt says how.
 func (s *session) settings() (settings, error) {
-	terms, err := s.Terms()
-	if terms.Agent == nil {
-		return nil, failed(err)
-	}
 	setup, err := s.App()
 	var roster *app.Roster
 	if err == nil {
 		roster, err = setup.Roster(false)
 	}
 	if err != nil {
+		return nil, failed(err)
+	}
+	terms, err := s.TermsBy(roster)
+	if terms.Agent == nil {
 		return nil, failed(err)
 	}
 	var agents, models acp.SessionConfigSelectOptionsUngrouped

@@ -93,7 +93,7 @@ func Run(setup *app.App, o app.Options) (id string, err error) {
 	s.measure()
 	s.greet()
 	s.replay(past)
-	s.choose(app.Choice{Agent: o.Agent, Mode: o.Mode, Models: o.Models})
+	s.assume(app.Choice{Agent: o.Agent, Mode: o.Mode, Models: o.Models})
 	s.draw()
 	s.conversation.Warm()
 	s.reread()

@@ -37,16 +37,19 @@ func (t terms) alike(other terms) bool { return t.agent == other.agent && t.mode
 
 // reread is for whenever the files may have changed.
 func (s *screen) reread() {
-	s.choose(app.Choice{})
 	now, err := s.conversation.App()
+	if err == nil {
+		s.setup.App, s.setup.faults = now, 0
+		s.setup.commands, _ = now.Commands() // the terms report a fault
+		s.setup.roster, err = now.Roster(true)
+	}
 	if err != nil {
-		return // the terms report it
+		s.findTerms(s.conversation.Terms) // as they do this one
+		return
 	}
-	s.setup.App, s.setup.faults = now, 0
-	s.setup.commands, _ = now.Commands() // as they do this
-	if s.setup.roster, err = now.Roster(true); err == nil {
-		s.setup.faults = len(s.faults())
-	}
+	s.setup.faults = len(s.faults())
+	roster := s.setup.roster
+	s.findTerms(func() (app.Terms, error) { return s.conversation.TermsBy(roster) })
 }
 
 // faults returns what is wrong in the agent files.
@@ -76,12 +79,20 @@ func (s *screen) agents(except agent.Mode) (agents []*agent.Definition) {
 
 // choose shows a choice at once. The model that follows from it is found in the background, as that may take a request.
 func (s *screen) choose(choice app.Choice) {
+	s.assume(choice)
+	s.findTerms(s.conversation.Terms)
+}
+
+func (s *screen) assume(choice app.Choice) {
 	s.conversation.Choose(choice)
 	s.next.agent, s.next.mode = cmp.Or(choice.Agent, s.next.agent, builder), cmp.Or(choice.Mode, s.next.mode, policy.Normal)
+}
+
+func (s *screen) findTerms(find func() (app.Terms, error)) {
 	s.setup.asked++
 	asked := s.setup.asked
 	s.background(func() func() {
-		found, err := s.conversation.Terms()
+		found, err := find()
 		return func() {
 			if asked == s.setup.asked {
 				s.expect(found, err)
