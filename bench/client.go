@@ -59,9 +59,13 @@ func (c *client) ask(want, method, params string, values ...any) gjson.Result {
 }
 
 // promptByACP holds a new conversation.
-func promptByACP(c *client) {
+func promptByACP(c *client) { c.prompt(1) }
+
+func (c *client) prompt(times int) {
 	session := c.ask("sessionId", "session/new", `{"cwd":%q,"mcpServers":[]}`, c.project).Get("sessionId").Str
-	c.ask("end_turn", "session/prompt", `{"sessionId":%q,"prompt":[{"type":"text","text":"Work"}]}`, session)
+	for range times {
+		c.ask("end_turn", "session/prompt", `{"sessionId":%q,"prompt":[{"type":"text","text":"Work"}]}`, session)
+	}
 }
 
 // promptByMCP holds a new conversation.

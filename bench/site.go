@@ -17,7 +17,7 @@ import (
 )
 
 // patience only turns what would be a hang into a failure.
-const patience = 2 * time.Minute
+const patience = 5 * time.Minute
 
 // A site is a home folder, a project in it, and a model.
 type site struct {

@@ -94,6 +94,7 @@ func groups() []group {
 			{"ACP", long(server("acp", promptByACP))},
 			{"MCP", long(server("mcp", promptByMCP))},
 		}},
+		{"prompts", 1000, nil, []workload{{"ACP", asking(server("acp", func(c *client) { c.prompt(c.size) }))}}},
 		{"turns resumed", 5000, func(s *site) { longRun(s) }, []workload{
 			{"run", command(done, "run --continue More")},
 			{"screen", func(s *site) sample { return screen("/history "+idOf(s.transcripts()[0])+"\r", done)(s) }},
