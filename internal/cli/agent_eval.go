@@ -50,8 +50,7 @@ Exit codes: 0 the agent passed; 1 it did not; 2 bad usage, eval file or agent fi
 				return err
 			}
 			if err := f.publish(o, report); err != nil {
-				printError(err)
-				return exitFailed
+				return failed(err)
 			}
 			switch {
 			case errors.Is(err, context.Canceled):
@@ -78,15 +77,6 @@ Exit codes: 0 the agent passed; 1 it did not; 2 bad usage, eval file or agent fi
 	addJSONFlag(command, &f.asJSON)
 	addLimitFlags(command, o)
 	return command
-}
-
-func upTo(target *int, most int) func(string) error {
-	return func(text string) (err error) {
-		if *target, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || *target < 1 || *target > most {
-			return fmt.Errorf("give a whole number from 1 to %d", most)
-		}
-		return nil
-	}
 }
 
 func (f *evalFlags) readShard(text string) error {
@@ -125,11 +115,8 @@ func (f *evalFlags) measure(command *cobra.Command, o *app.Options, args []strin
 		}
 		return eval.Merge(args)
 	}
-	if err := oneAgent(command, args); err != nil {
+	if err := cmp.Or(oneAgent(command, args), refuseEmpty(command, "against")); err != nil {
 		return nil, err
-	}
-	if command.Flag("against").Changed && f.against == "" {
-		return nil, errors.New("--against is empty; give it a value, or leave it out")
 	}
 	ctx, stop := interruptible()
 	defer stop()

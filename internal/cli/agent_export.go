@@ -78,7 +78,7 @@ func explainExport(paths config.Paths, d *agent.Definition, result export.Result
 		printError(fmt.Errorf("cannot export %s: %s\n  fix: %s", d.Name, plain.Line(refusal.Reason, width), plain.Line(refusal.Fix, width)))
 	}
 	for _, note := range result.Notes {
-		fmt.Fprintln(os.Stderr, "note:", plain.Line(note, width))
+		printNotice(os.Stderr, plain.Line(note, width))
 	}
 	if len(result.Refusals) == 0 {
 		from := ""
@@ -87,12 +87,4 @@ func explainExport(paths config.Paths, d *agent.Definition, result export.Result
 		}
 		fmt.Fprintln(os.Stderr, plain.Line(fmt.Sprintf("Exported the %s agent %s%s.", d.Source, d.Name, from), width))
 	}
-}
-
-func printText(text string) error {
-	if isTerminal(os.Stdout) {
-		text = plain.Visible(text)
-	}
-	_, err := os.Stdout.WriteString(text)
-	return err
 }

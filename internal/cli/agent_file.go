@@ -63,8 +63,7 @@ func newAgentEditCommand(o *app.Options) *cobra.Command {
 				return printPath(path, asJSON)
 			}
 			if err := session.Run(); err != nil {
-				printError(fmt.Errorf("the editor failed on %s: %w", path, err))
-				return exitFailed
+				return failed(fmt.Errorf("the editor failed on %s: %w", path, err))
 			}
 			found, err := catalog.Lint(setup.CatalogOptions(), []string{path})
 			if err != nil {

@@ -22,11 +22,7 @@ func newAgentLintCommand(o *app.Options) *cobra.Command {
 		Use:     "lint [PATH...]",
 		Short:   "Find faults in agent files; exit 1 if one cannot be used",
 		Example: "  cadre agent lint\n  cadre agent lint .claude/agents --json",
-		RunE: func(_ *cobra.Command, paths []string) error {
-			setup, err := app.Open(*o)
-			if err != nil {
-				return err
-			}
+		RunE: withApp(o, func(setup *app.App, paths []string) error {
 			found, err := lint(setup, paths)
 			if err != nil {
 				return err
@@ -40,7 +36,7 @@ func newAgentLintCommand(o *app.Options) *cobra.Command {
 				fmt.Fprintln(os.Stderr, view.CountDiagnostics(found))
 			}
 			return exitForLint(found)
-		},
+		}),
 	}
 	addJSONFlag(command, &asJSON)
 	return command
@@ -70,13 +66,4 @@ func lint(setup *app.App, paths []string) (found []diag.Diagnostic, err error) {
 		}
 	}
 	return append(found, eval.Lint(places)...), nil
-}
-
-func exitForLint(found []diag.Diagnostic) error {
-	for _, d := range found {
-		if d.Severity == diag.Error {
-			return exitFailed
-		}
-	}
-	return nil
 }

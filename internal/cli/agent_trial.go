@@ -1,21 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cadre/internal/app"
 	"cadre/internal/event"
-	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 	"cadre/internal/trace"
 	"cadre/internal/trial"
@@ -35,10 +29,6 @@ func (f *trialFlags) add(command *cobra.Command, o *app.Options) {
 	command.Flags().StringVarP(&f.task, "task", "t", "", "what the agent is to do; - reads the `TASK` from stdin")
 	addLimitFlags(command, o)
 	addAskFlag(command, &f.ask)
-}
-
-func addAskFlag(command *cobra.Command, ask *bool) {
-	command.Flags().BoolVar(ask, "ask", false, "ask at the terminal about a call that needs approval, and do not refuse it")
 }
 
 // run has an agent do the task, and hands the result to show, unless it was interrupted.
@@ -72,8 +62,7 @@ func (f *trialFlags) run(command *cobra.Command, o app.Options, args []string, r
 		return err
 	}
 	if err := show(result.Trace); err != nil {
-		printError(err)
-		return exitFailed
+		return failed(err)
 	}
 	return exitFor(result.Outcome, false)
 }
@@ -102,52 +91,6 @@ func newTrialFace(ask bool) (app.Face, *statusLine, error) {
 		}
 	}
 	return face, status, err
-}
-
-// printReport prints a value as JSON, or else with print.
-func printReport(value any, asJSON bool, write func(io.Writer, view.Page)) error {
-	if asJSON {
-		return printJSON(os.Stdout, value)
-	}
-	out := bufio.NewWriter(os.Stdout)
-	write(out, view.PageOf(os.Stdout))
-	return out.Flush()
-}
-
-// argumentPath returns the path that an argument names, which starts from -C.
-func argumentPath(o *app.Options, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(o.Dir, path)
-}
-
-func resolveArgument(o *app.Options, path string) (string, error) {
-	path, err := filepath.Abs(argumentPath(o, path))
-	if err != nil {
-		return "", err
-	}
-	return fsutil.Resolve(path)
-}
-
-// traceFile returns the path that an argument names, or "". An agent is not to find an earlier run's answers there.
-func traceFile(o *app.Options, path string) string {
-	if path != "" {
-		path, _ = resolveArgument(o, path) // reading or writing it tells of a fault
-	}
-	return path
-}
-
-// saveFile replaces a file that the user named, whole or not at all.
-func saveFile(o *app.Options, path string, data []byte) error {
-	resolved, err := resolveArgument(o, path)
-	if err == nil {
-		err = fsutil.Replace(resolved, data)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
 }
 
 func newAgentTestCommand(o *app.Options) *cobra.Command {
@@ -196,52 +139,5 @@ and result, and the final diff. A trace holds no key and no path of this machine
 	}
 	flags.add(command, o)
 	command.Flags().StringVarP(&flags.output, "output", "o", "", "write the trace to `FILE`, which stays as it was if the run is interrupted")
-	return command
-}
-
-func newAgentReplayCommand(o *app.Options) *cobra.Command {
-	var asJSON, offline, ask bool
-	command := &cobra.Command{
-		Use:   "replay TRACE",
-		Short: "Check that an agent still behaves as it did in a trace",
-		Long: `Play a trace's replies and results through today's rules, limits and processors. That
-needs no key and no network, and runs none of the trace's commands. If the prompt, model
-or tools have changed, the task is run live in a shadow, and the two runs are compared.
-
-Exit codes: 0 the same behaviour; 1 a divergence; 2 bad usage, trace or agent file.`,
-		Example: `  cadre agent replay trace.json
-  cadre agent replay --offline --json trace.json`,
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one trace: cadre agent replay trace.json")
-			}
-			recording, err := trace.Read(argumentPath(o, args[0]))
-			if err != nil {
-				return err
-			}
-			face, status, err := newTrialFace(ask)
-			if err != nil {
-				return err
-			}
-			ctx, stop := interruptible()
-			defer stop()
-			report, err := trial.Replay{Recording: recording, File: traceFile(o, args[0]), Options: *o, Offline: offline, Face: face, Notify: status.note, GoingLive: func(changes []trace.Change) {
-				status.note("running the task live, after the change to " + trace.Told(changes) + "; --offline would not")
-			}}.Run(ctx)
-			if status.set(""); errors.Is(err, context.Canceled) {
-				return interrupted()
-			} else if err != nil {
-				return err
-			}
-			if err := printReport(report, asJSON, report.Print); err != nil || report.Same {
-				return err
-			}
-			return exitFailed
-		},
-	}
-	command.Flags().BoolVar(&offline, "offline", false, "never call a model; a changed prompt, model or tools count as a divergence")
-	addLimitFlags(command, o)
-	addAskFlag(command, &ask)
-	addJSONFlag(command, &asJSON)
 	return command
 }

@@ -4,7 +4,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,21 +12,7 @@ import (
 
 	"cadre/internal/app"
 	"cadre/internal/diag"
-	"cadre/internal/plain"
 )
-
-// An exitCode is an error that has already been explained to the user.
-type exitCode int
-
-const (
-	exitFailed      exitCode = 1
-	exitUsage       exitCode = 2 // also a bad config or agent file
-	exitLimit       exitCode = 3
-	exitUnapproved  exitCode = 4
-	exitInterrupted exitCode = 130
-)
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 // Main runs a command line, less the program's name, and returns the exit code.
 func Main(args []string) int {
@@ -45,14 +30,6 @@ func Main(args []string) int {
 		printError(err)
 	}
 	return int(code)
-}
-
-func printError(err error) {
-	text := strings.TrimSpace(err.Error())
-	if _, placed := errors.AsType[diag.Diagnostic](err); !placed {
-		text = "cadre: " + text
-	}
-	fmt.Fprintln(os.Stderr, plain.Visible(text))
 }
 
 // NewRoot returns the tree of commands.
@@ -107,4 +84,26 @@ func explainFlagError(command *cobra.Command, err error) error {
 		return err
 	}
 	return fmt.Errorf("%w; %s", err, fix)
+}
+
+// withApp makes the body of a command that needs the project and its config.
+func withApp(o *app.Options, run func(*app.App, []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		setup, err := app.Open(*o)
+		if err != nil {
+			return err
+		}
+		return run(setup, args)
+	}
+}
+
+// withRoster is withApp for a command that works on the agents.
+func withRoster(o *app.Options, run func(*app.App, *app.Roster, []string) error) func(*cobra.Command, []string) error {
+	return withApp(o, func(setup *app.App, args []string) error {
+		roster, err := setup.Roster(personIsHere())
+		if err != nil {
+			return err
+		}
+		return run(setup, roster, args)
+	})
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/app"
 	"cadre/internal/document"
-	"cadre/internal/plain"
 	"cadre/internal/policy"
 )
 
@@ -92,26 +90,6 @@ func addRules(rules *[]policy.Rule, flag string, parse func(text, origin string)
 	}
 }
 
-// completeModels offers the tiers, the user's aliases and the models of the providers that are set up.
-func completeModels(o *app.Options) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		names := []string{"haiku", "sonnet", "opus"}
-		if setup, err := app.Open(*o); err == nil {
-			names = append(names, slices.Sorted(maps.Keys(setup.Config.ModelAliases))...)
-			for _, p := range setup.Providers.List() {
-				for _, m := range p.Models {
-					if p.Ready {
-						names = append(names, p.Name+"/"+m.ID)
-					}
-				}
-			}
-		}
-		return slices.DeleteFunc(names, func(name string) bool {
-			return !strings.HasPrefix(name, typed) || plain.Line(name, len(name)+1) != name
-		}), cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
 func positive[T ~int | ~int64 | ~float64](target *T, parse func(string) (T, error), expected string) func(string) error {
 	return func(text string) (err error) {
 		if *target, err = parse(strings.TrimSpace(text)); err != nil || *target <= 0 {
@@ -127,4 +105,41 @@ func parseDollars(text string) (float64, error) {
 		return 0, strconv.ErrRange
 	}
 	return amount, err
+}
+
+func addJSONFlag(command *cobra.Command, asJSON *bool) {
+	command.Flags().BoolVar(asJSON, "json", false, "print JSON")
+}
+
+func addAskFlag(command *cobra.Command, ask *bool) {
+	command.Flags().BoolVar(ask, "ask", false, "ask at the terminal about a call that needs approval, and do not refuse it")
+}
+
+func upTo(target *int, most int) func(string) error {
+	return func(text string) (err error) {
+		if *target, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || *target < 1 || *target > most {
+			return fmt.Errorf("give a whole number from 1 to %d", most)
+		}
+		return nil
+	}
+}
+
+func checkRunFlags(command *cobra.Command, o app.Options) error {
+	if err := refuseEmpty(command, "resume", "agent", "model"); err != nil {
+		return err
+	}
+	if o.Resume != "" && o.Continue {
+		return errors.New("--resume and --continue each choose a conversation; give only one")
+	}
+	return nil
+}
+
+// refuseEmpty fails for any of the named flags that was given an empty value, as an unset variable would give it.
+func refuseEmpty(command *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := command.Flag(name); flag != nil && flag.Changed && slices.Contains([]string{"", "[]"}, flag.Value.String()) {
+			return errors.New("--" + name + " is empty; give it a value, or leave it out")
+		}
+	}
+	return nil
 }

@@ -27,11 +27,7 @@ func newHistoryCommand(o *app.Options) *cobra.Command {
   cadre history 3f9a1c07b2e4`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(_ *cobra.Command, args []string) error {
-			setup, err := app.Open(*o)
-			if err != nil {
-				return err
-			}
+		RunE: withApp(o, func(setup *app.App, args []string) (err error) {
 			out := bufio.NewWriter(os.Stdout)
 			if len(args) == 1 {
 				err = showConversation(out, setup.Store, args[0], asJSON)
@@ -39,7 +35,7 @@ func newHistoryCommand(o *app.Options) *cobra.Command {
 				err = listConversations(out, setup.Store, asJSON)
 			}
 			return cmp.Or(err, out.Flush())
-		},
+		}),
 	}
 	addJSONFlag(command, &asJSON)
 	return command
@@ -72,7 +68,7 @@ func listConversations(w io.Writer, store *transcript.Store, asJSON bool) error 
 	}
 	list := view.NewTable(w, "ID", "UPDATED", "AGENT", "STATUS", "FIRST PROMPT")
 	for _, row := range rows {
-		list.Row(row.ID, row.Updated.Local().Format("2006-01-02 15:04"), row.Agent, string(row.Status), plain.Line(row.Title, 60))
+		list.Row(row.ID, view.Moment(row.Updated), row.Agent, string(row.Status), plain.Line(row.Title, 60))
 	}
 	return list.Flush()
 }

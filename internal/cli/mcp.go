@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"runtime"
 	"strconv"
 	"strings"
@@ -30,7 +29,7 @@ func newMCPCommand(o *app.Options) *cobra.Command {
 		Short:   "Connect to each trusted MCP server, and show its state",
 		Example: "  cadre mcp list\n  cadre mcp list --timeout 30s --json",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return listServers(*o, timeout, asJSON) },
+		RunE:    withApp(o, func(setup *app.App, _ []string) error { return listServers(setup, timeout, asJSON) }),
 	}
 	addJSONFlag(list, &asJSON)
 	list.Flags().DurationVar(&timeout, "timeout", 10*time.Second, "wait for answers for this `DURATION`")
@@ -45,11 +44,7 @@ func newMCPCommand(o *app.Options) *cobra.Command {
 	return command
 }
 
-func listServers(o app.Options, timeout time.Duration, asJSON bool) error {
-	setup, err := app.Open(o)
-	if err != nil {
-		return err
-	}
+func listServers(setup *app.App, timeout time.Duration, asJSON bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	cards, err := setup.Servers(ctx)
@@ -81,26 +76,21 @@ func listServers(o app.Options, timeout time.Duration, asJSON bool) error {
 func serverCommand(o *app.Options, name, short string, run func(*mcp.Server) error) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " SERVER", Short: short, Example: "  cadre mcp " + name + " tracker", Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			setup, err := app.Open(*o)
-			if err != nil {
-				return err
-			}
+		RunE: withApp(o, func(setup *app.App, args []string) error {
 			server, err := setup.Server(args[0])
 			if err != nil {
 				return err
 			}
 			if err := run(server); err != nil {
-				printError(err)
-				return exitFailed
+				return failed(err)
 			}
 			return nil
-		},
+		}),
 	}
 }
 
 func logIn(server *mcp.Server) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := untilSignal()
 	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, loginTime, fmt.Errorf("the login was not finished within %s", loginTime))
 	defer cancel()

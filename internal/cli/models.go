@@ -23,11 +23,7 @@ func newModelsCommand(o *app.Options) *cobra.Command {
 		Short:   "List the models of the providers that are set up, and of local servers",
 		Example: "  cadre models",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			setup, err := app.Open(*o)
-			if err != nil {
-				return err
-			}
+		RunE: withApp(o, func(setup *app.App, _ []string) error {
 			printNotices(setup.Notices())
 			setup.FindModels()
 			var usual string
@@ -43,7 +39,7 @@ func newModelsCommand(o *app.Options) *cobra.Command {
 				}{usual, setup.Providers.List()})
 			}
 			return listModels(os.Stdout, setup.Providers.List(), usual)
-		},
+		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the providers that are not set up")
 	return command
@@ -94,10 +90,4 @@ func modelRow(name string, m provider.ModelInfo) []string {
 		input, output = strconv.FormatFloat(m.Price.Input, 'g', 4, 64), strconv.FormatFloat(m.Price.Output, 'g', 4, 64)
 	}
 	return []string{name, window, input, output, cmp.Or(m.Tier, m.Note)}
-}
-
-func printNotices(notices []string) {
-	for _, notice := range notices {
-		newProgress(os.Stderr, nil).notice(notice)
-	}
 }

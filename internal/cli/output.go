@@ -34,22 +34,6 @@ func newOutput(w io.Writer, format outputFormat) *output {
 	return &output{w: w, format: format, json: newJSONEncoder(w)}
 }
 
-// newJSONEncoder returns an encoder whose output is safe to show in a terminal.
-func newJSONEncoder(w io.Writer) *json.Encoder { return event.NewEncoder(visibleJSON{w}) }
-
-type visibleJSON struct{ w io.Writer }
-
-func (v visibleJSON) Write(encoded []byte) (int, error) {
-	_, err := io.WriteString(v.w, plain.VisibleJSON(string(encoded)))
-	return len(encoded), err
-}
-
-func printJSON(w io.Writer, value any) error {
-	encoder := newJSONEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
-
 func (o *output) event(e event.Event) {
 	if o.format == formatStream {
 		_ = o.json.Encode(e) // the encoder keeps the error, for finish

@@ -25,9 +25,7 @@ func newProgress(w io.Writer, tally *event.Tally) *progress {
 	return &progress{view.NewProgress(tally), w, tally}
 }
 
-func (p *progress) notice(text string) {
-	fmt.Fprintln(p.w, "note:", plain.Visible(text))
-}
+func (p *progress) notice(text string) { printNotice(p.w, text) }
 
 func (p *progress) show(e event.Event) {
 	if line := p.Line(e); line != "" {

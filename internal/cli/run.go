@@ -2,12 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
-	"os/signal"
-	"slices"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,18 +63,6 @@ func (f *runFlags) add(command *cobra.Command, o *app.Options) {
 	addChoice(command, &f.format, "output-format", "the answer, one result object, or each event and then that object", formatText, formatJSON, formatStream)
 }
 
-func checkRunFlags(command *cobra.Command, o app.Options) error {
-	for _, name := range []string{"resume", "agent", "model"} {
-		if flag := command.Flag(name); flag != nil && flag.Changed && slices.Contains([]string{"", "[]"}, flag.Value.String()) {
-			return errors.New("--" + name + " is empty; give it a value, or leave it out")
-		}
-	}
-	if o.Resume != "" && o.Continue {
-		return errors.New("--resume and --continue each choose a conversation; give only one")
-	}
-	return nil
-}
-
 // run reads a prompt, has work done on it, and shows that work and its outcome.
 func (f *runFlags) run(command *cobra.Command, o app.Options, read func(notify func(string)) (*event.Prompt, error),
 	work func(context.Context, *app.Conversation, *event.Prompt) (engine.Outcome, error)) error {
@@ -126,17 +110,9 @@ func (f *runFlags) run(command *cobra.Command, o app.Options, read func(notify f
 	err = output.finish(outcome, &tally, took)
 	progress.finish(outcome, took, unkeptFlags(command))
 	if err != nil {
-		printError(err)
-		return exitFailed
+		return failed(err)
 	}
 	return exitFor(outcome, progress.Team != "")
-}
-
-// interruptible returns a context that a signal ends. A second signal ends the process at once.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }
 
 func unkeptFlags(command *cobra.Command) (names []string) {
@@ -160,19 +136,4 @@ func newFace(format outputFormat, ask bool) (face app.Face, stderr io.Writer, er
 		return app.Face{Ask: t.question}, t, nil
 	}
 	return app.Face{}, os.Stderr, nil
-}
-
-func exitFor(outcome engine.Outcome, isTeam bool) error {
-	switch {
-	case outcome.Status == event.Interrupted:
-		return exitInterrupted
-	// A team fails for want of an approval, where one agent goes on without it.
-	case outcome.Unapproved && (isTeam || outcome.Status == event.Completed):
-		return exitUnapproved
-	case outcome.Status == event.Failed:
-		return exitFailed
-	case outcome.Status == event.Limit:
-		return exitLimit
-	}
-	return nil
 }

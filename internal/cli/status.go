@@ -35,7 +35,7 @@ func (s *statusLine) note(notice string) {
 	if text := s.text; !s.noted[notice] {
 		s.noted[notice] = true
 		s.set("")
-		fmt.Fprintln(s.w, "note:", plain.Visible(notice))
+		printNotice(s.w, notice)
 		s.set(text)
 	}
 }

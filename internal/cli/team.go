@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -127,17 +126,4 @@ func stepIDs(steps []*team.Step) string {
 		ids[i] = step.ID
 	}
 	return plain.Line(strings.Join(ids, ", "), 50)
-}
-
-func completeTeams(o *app.Options) cobra.CompletionFunc {
-	return func(command *cobra.Command, args []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-		_ = withRoster(o, func(_ *app.App, roster *app.Roster, _ []string) error {
-			library, err := roster.Teams()
-			for _, t := range slices.DeleteFunc(library, func(t *team.Team) bool { return len(args) > 0 || !strings.HasPrefix(t.Name, typed) }) {
-				names = append(names, cobra.CompletionWithDesc(plain.Visible(t.Name), plain.Line(t.Description, 80)))
-			}
-			return err
-		})(command, args)
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -27,12 +25,8 @@ func newUndoCommand(o *app.Options) *cobra.Command {
   cadre undo --redo`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(*cobra.Command, []string) error {
-			setup, err := app.Open(*o)
-			if err != nil {
-				return err
-			}
-			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		RunE: withApp(o, func(setup *app.App, _ []string) error {
+			ctx, stop := untilSignal()
 			defer stop()
 			if list {
 				return listSteps(ctx, setup, asJSON)
@@ -43,8 +37,7 @@ func newUndoCommand(o *app.Options) *cobra.Command {
 				fmt.Fprintln(os.Stderr, "Interrupted. Run it again to finish.")
 				return exitInterrupted
 			case err != nil:
-				printError(err)
-				return exitFailed
+				return failed(err)
 			case asJSON:
 				err = printJSON(os.Stdout, result)
 			default:
@@ -54,7 +47,7 @@ func newUndoCommand(o *app.Options) *cobra.Command {
 				return exitFailed
 			}
 			return err
-		},
+		}),
 	}
 	flags := command.Flags()
 	flags.BoolVar(&undo.Redo, "redo", false, "take back the last undo")
@@ -85,7 +78,7 @@ func listSteps(ctx context.Context, setup *app.App, asJSON bool) error {
 		} else if step.Prompt.Killed {
 			state = "killed"
 		}
-		table.Row(step.Prompt.Started.Local().Format("2006-01-02 15:04"), plain.Line(step.Prompt.Conversation, 40), state,
+		table.Row(view.Moment(step.Prompt.Started), plain.Line(step.Prompt.Conversation, 40), state,
 			plain.Line(step.Prompt.Text, 40), plain.Line(strings.Join(step.Paths, ", "), 40))
 	}
 	return table.Flush()

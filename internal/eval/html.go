@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"cadre/internal/plain"
 	"cadre/internal/trace"
@@ -90,7 +89,7 @@ func (r *Report) HTML() ([]byte, error) {
 
 func showRun(run *Run) pageRun {
 	shown := pageRun{Passed: run.Passed, Error: run.Error, Failures: run.Failures, Figures: fmt.Sprintf("%s · %s · %s · %s",
-		plain.Count(run.Turns, "turn"), plain.Count(run.Calls, "call"), view.Cost(run.CostUSD, run.Unpriced), view.Duration(time.Duration(run.MS)*time.Millisecond))}
+		plain.Count(run.Turns, "turn"), plain.Count(run.Calls, "call"), view.Cost(run.CostUSD, run.Unpriced), view.Millis(run.MS))}
 	if t := run.Trace; t != nil {
 		shown.Phases, shown.Answer = t.Phases(t.Run), string(t.Run.Answer)
 		for _, f := range t.Files {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"cadre/internal/event"
 	"cadre/internal/plain"
@@ -29,27 +28,25 @@ type Phase struct {
 	Below   []*Phase `json:"below,omitempty"`
 }
 
-func took(ms int64) string { return view.Duration(time.Duration(ms) * time.Millisecond) }
-
 // Phases returns the tree of a run's phases.
 func (t *Trace) Phases(r *Run) *Phase {
 	totals := t.Totals(r)
 	root := &Phase{
 		Name: "agent", Text: fmt.Sprintf("%s · %s · %s", r.Agent, r.Model, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": ")),
-		Figures: plain.Count(totals.Turns, "turn") + ", " + view.Cost(totals.CostUSD, totals.Unpriced), Time: took(r.MS), Bad: r.Status != event.Completed,
+		Figures: plain.Count(totals.Turns, "turn") + ", " + view.Cost(totals.CostUSD, totals.Unpriced), Time: view.Millis(r.MS), Bad: r.Status != event.Completed,
 	}
 	var parts []string
 	total := 0
 	for _, name := range slices.SortedFunc(maps.Keys(r.Context), func(a, b string) int { return cmp.Or(r.Context[b]-r.Context[a], cmp.Compare(a, b)) }) {
 		parts, total = append(parts, name+" "+view.Tokens(r.Context[name])), total+r.Context[name]
 	}
-	root.Below = []*Phase{{Name: "context", Text: strings.Join(parts, " · "), Figures: "about " + view.Tokens(total), Time: took(r.ContextMS)}}
+	root.Below = []*Phase{{Name: "context", Text: strings.Join(parts, " · "), Figures: "about " + view.Tokens(total), Time: view.Millis(r.ContextMS)}}
 
 	turn := 0
 	for _, step := range r.Steps {
 		p := &Phase{Name: "note", Text: string(step.Text), Detail: strings.TrimSpace(string(step.Thinking + "\n\n" + step.Text))}
 		if step.Type != Note {
-			p.Figures, p.Time = fmt.Sprintf("%s in, %s out", view.Tokens(step.Usage.Prompt()), view.Tokens(step.Usage.Output)), took(step.MS)
+			p.Figures, p.Time = fmt.Sprintf("%s in, %s out", view.Tokens(step.Usage.Prompt()), view.Tokens(step.Usage.Output)), view.Millis(step.MS)
 		}
 		switch step.Type {
 		case Compaction:
@@ -72,8 +69,8 @@ func (t *Trace) Phases(r *Run) *Phase {
 
 func (t *Trace) phasesOf(c *Call) []*Phase {
 	subject := c.Tool + " " + cmp.Or(c.Summary, string(c.Args))
-	gate := &Phase{Name: "gate", Text: string(c.Gate) + " " + subject, Detail: string(c.Args), Time: took(c.GateMS), Bad: !c.Ran()}
-	tool := &Phase{Name: "tool", Text: c.Tool + ": " + gist(c), Detail: string(c.Result), Time: took(c.MS - c.GateMS), Bad: c.Failed}
+	gate := &Phase{Name: "gate", Text: string(c.Gate) + " " + subject, Detail: string(c.Args), Time: view.Millis(c.GateMS), Bad: !c.Ran()}
+	tool := &Phase{Name: "tool", Text: c.Tool + ": " + gist(c), Detail: string(c.Result), Time: view.Millis(c.MS - c.GateMS), Bad: c.Failed}
 	switch {
 	case c.Gate == "":
 		tool.Text = subject + ": " + string(c.Result)

@@ -92,8 +92,8 @@ func nameAll(changes []Change) string {
 	return strings.Join(names, ", ")
 }
 
-// PrintChanges shows how the agents' setup differs from the recording.
-func PrintChanges(w io.Writer, page view.Page, changes []Change) {
+// printChanges shows how the agents' setup differs from the recording.
+func printChanges(w io.Writer, page view.Page, changes []Change) {
 	for _, c := range changes {
 		fmt.Fprintln(w, page.In(ink.Bold, plain.Line(fmt.Sprintf("%s: %s changed", c.Agent, c.What), page.Width)))
 		context := 0
@@ -131,7 +131,7 @@ func (r *Report) Print(w io.Writer, page view.Page) {
 	}
 	if len(r.Changes) > 0 {
 		fmt.Fprintln(w)
-		PrintChanges(w, page, r.Changes)
+		printChanges(w, page, r.Changes)
 	}
 	if len(r.lines) > 0 {
 		fmt.Fprintln(w)

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"cadre/internal/app"
 	"cadre/internal/engine"
 	"cadre/internal/plain"
 	"cadre/internal/policy"
+	"cadre/internal/trust"
 )
 
 // Approval says who wants to do what, and why that needs a person. It marks every line of the
@@ -40,4 +42,28 @@ func Grants(grants []policy.Rule) string {
 // Unapproved says what would let through a call that nobody approved.
 func Unapproved(tool, summary, remedy string) string {
 	return fmt.Sprintf("%s %s needed approval: %s", tool, plain.Line(summary, lineWidth/2), remedy)
+}
+
+// DescribeTrust shows each request in full, since that text is what the user agrees to.
+func DescribeTrust(setup *app.App, requests []trust.Request) string {
+	var text strings.Builder
+	if len(requests) == 0 {
+		fmt.Fprintf(&text, "%s asks for nothing that needs trust.\n", setup.Paths.Project)
+	} else {
+		fmt.Fprintf(&text, "%s asks for this:\n", setup.Paths.Project)
+	}
+	for i, r := range requests {
+		if i == 0 || requests[i-1].File != r.File {
+			fmt.Fprintf(&text, "\n%s\n", plain.Line(r.File, 4*lineWidth))
+		}
+		standing := "new    "
+		if r.Trusted {
+			standing = "trusted"
+		}
+		fmt.Fprintf(&text, "  %s  %s\n", standing, strings.ReplaceAll(r.What, "\n", "\n         │ "))
+	}
+	if always := policy.Spell(setup.Trust.Always()); len(always) > 0 {
+		fmt.Fprintf(&text, "\nYou always allow:\n  %s\n", strings.Join(always, "\n  "))
+	}
+	return text.String()
 }

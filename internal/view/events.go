@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -49,7 +48,7 @@ func Step(e *event.Step, tally *event.Tally) string {
 
 // Retry says in a line why a request is made again, and when.
 func Retry(e *event.Retry) string {
-	return fmt.Sprintf("retry %d of %d in %s: %s", e.Attempt, e.Of, Duration(time.Duration(e.WaitMS)*time.Millisecond), plain.Line(e.Cause, 2*lineWidth))
+	return fmt.Sprintf("retry %d of %d in %s: %s", e.Attempt, e.Of, Millis(e.WaitMS), plain.Line(e.Cause, 2*lineWidth))
 }
 
 // Arguments lists a call's arguments, as JSON has them, each after its name. The text is not yet safe to show.

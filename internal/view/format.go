@@ -2,15 +2,18 @@
 package view
 
 import (
-	"bufio"
+	"cmp"
 	"fmt"
-	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"cadre/internal/config"
 	"cadre/internal/event"
+	"cadre/internal/fsutil"
 	"cadre/internal/plain"
+	"cadre/internal/provider"
 )
 
 // Unfinished is shown for an agent that is still running, or was killed.
@@ -63,45 +66,11 @@ func Duration(d time.Duration) string {
 	return fmt.Sprintf("%dms", d.Milliseconds())
 }
 
-// A Table prints rows in aligned columns. Each cell stays on its line, whatever it holds.
-type Table struct {
-	w      io.Writer
-	rows   [][]string
-	widths []int
-}
+// Millis is Duration for a number of milliseconds, as events and traces hold times.
+func Millis(ms int64) string { return Duration(time.Duration(ms) * time.Millisecond) }
 
-// NewTable starts a table with its row of headings.
-func NewTable(w io.Writer, headings ...string) *Table {
-	t := &Table{w: w, widths: make([]int, len(headings))}
-	t.Row(headings...)
-	return t
-}
-
-// Row adds a row.
-func (t *Table) Row(cells ...string) {
-	const widest = 56 // a longer cell pushes its own row's others along, not everyone's
-	const longestCell = 320
-	for i, cell := range cells {
-		cells[i] = plain.Line(cell, longestCell)
-		if width := plain.Width(cells[i]); width <= widest {
-			t.widths[i] = max(t.widths[i], width)
-		}
-	}
-	t.rows = append(t.rows, cells)
-}
-
-// Flush prints the table.
-func (t *Table) Flush() error {
-	out := bufio.NewWriter(t.w)
-	for _, cells := range t.rows {
-		var line strings.Builder
-		for i, cell := range cells {
-			line.WriteString(cell + strings.Repeat(" ", max(t.widths[i]-plain.Width(cell), 0)+2))
-		}
-		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
-	}
-	return out.Flush()
-}
+// Moment returns a time by the user's clock, to the minute.
+func Moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Wrap breaks text into lines at spaces. A word longer than the width has a line to itself.
 func Wrap(text string, width int) []string {
@@ -114,4 +83,31 @@ func Wrap(text string, width int) []string {
 		}
 	}
 	return lines
+}
+
+// ModelFacts gives a model's window and prices in a few words, as far as they are known.
+func ModelFacts(m provider.ModelInfo) string {
+	var facts []string
+	if m.Window > 0 {
+		facts = append(facts, Tokens(m.Window))
+	}
+	if m.Price != nil {
+		facts = append(facts, fmt.Sprintf("$%.4g in, $%.4g out", m.Price.Input, m.Price.Output))
+	}
+	return strings.Join(facts, " · ")
+}
+
+// ShortPath returns a path as a person in the working directory would type it.
+func ShortPath(p config.Paths, path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	if _, inProject := fsutil.Rel(p.Project, path); inProject {
+		rel, _ := filepath.Rel(p.Dir, path)
+		return cmp.Or(rel, path)
+	}
+	if rel, inHome := fsutil.Rel(p.Home, path); inHome && p.Home != "" {
+		return filepath.Join("~", rel)
+	}
+	return path
 }

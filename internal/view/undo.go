@@ -22,7 +22,7 @@ func Undo(r app.UndoResult) string {
 	} else if r.DryRun {
 		did = "Would " + verb
 	}
-	lines := []string{fmt.Sprintf(`%s "%s" (%s)`, did, plain.Line(r.Prompt.Text, 60), r.Prompt.Started.Local().Format("2006-01-02 15:04"))}
+	lines := []string{fmt.Sprintf(`%s "%s" (%s)`, did, plain.Line(r.Prompt.Text, 60), Moment(r.Prompt.Started))}
 	const most = 40 // of each effect
 	counts := map[workspace.Effect]int{}
 	for _, f := range r.Files {
