@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cadre/internal/event"
+	"cadre/internal/fsutil"
 )
 
 // syncInterval bounds what a power cut can lose. A killed process loses
@@ -27,8 +28,8 @@ type Log struct {
 
 // claim takes over file, and closes it on failure.
 func (s *Store) claim(id string, file *os.File) (*Log, error) {
-	locked, err := tryLock(file)
-	for deadline := time.Now().Add(lockPatience); !locked && err == nil && time.Now().Before(deadline); locked, err = tryLock(file) {
+	locked, err := fsutil.TryLock(file)
+	for deadline := time.Now().Add(lockPatience); !locked && err == nil && time.Now().Before(deadline); locked, err = fsutil.TryLock(file) {
 		time.Sleep(lockPatience / 50)
 	}
 	if locked {
@@ -69,7 +70,7 @@ func (l *Log) Append(e event.Event) error {
 
 // Close gives up the claim at once, and syncs in the background: see [Store.Wait].
 func (l *Log) Close() {
-	unlock(l.file)
+	fsutil.Unlock(l.file)
 	if l.sync != nil {
 		l.sync.Stop()
 	}

@@ -186,6 +186,7 @@ func (m *merger) place(path string) error {
 	if rel, inside := fsutil.Rel(m.dir, filepath.Clean(theirs.Content)); theirs.isLink() && filepath.IsAbs(theirs.Content) && inside {
 		theirs.Content = filepath.Join(m.Origin, rel)
 	}
+	defer fsutil.Hold(context.Background(), fsutil.Join(m.top, to))() // against an edit by another agent
 	ours, err := m.look(to)
 	switch {
 	case err != nil || ours.same(theirs):

@@ -62,6 +62,7 @@ func (l *fileLocks) plan(t target, change func(*document, tool.Grant) (tool.Outp
 		lock := &l[hash.Sum32()%uint32(len(l))]
 		lock.Lock()
 		defer lock.Unlock()
+		defer fsutil.Hold(ctx, t.path)() // against another cadre
 		if err := ctx.Err(); err != nil {
 			return tool.Output{}, err
 		}

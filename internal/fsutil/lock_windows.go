@@ -1,4 +1,4 @@
-package transcript
+package fsutil
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 // farByte is past any content: Windows stops other processes from reading a locked range.
 func farByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: math.MaxInt32} }
 
-func tryLock(file *os.File) (bool, error) {
+func TryLock(file *os.File) (bool, error) {
 	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
 	err := windows.LockFileEx(windows.Handle(file.Fd()), flags, 0, 1, 0, farByte())
 	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
@@ -20,4 +20,5 @@ func tryLock(file *os.File) (bool, error) {
 	return err == nil, err
 }
 
-func unlock(file *os.File) { _ = windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, farByte()) }
+// Unlock frees it at once.
+func Unlock(file *os.File) { _ = windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, farByte()) }
