@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,8 +51,8 @@ func connect(ctx context.Context, in io.Reader, out *os.File, pace func(context.
 	go func() {
 		defer hangUp()
 		for lines := bufio.NewReader(in); ; {
-			line, err := lines.ReadBytes('\n')
-			if line = bytes.TrimSpace(line); len(line) > 0 {
+			line, err := readLine(lines)
+			if len(line) > 0 {
 				l.sift(line, sound)
 				pace(ctx, sound)
 			}
@@ -62,6 +63,20 @@ func connect(ctx context.Context, in io.Reader, out *os.File, pace func(context.
 		}
 	}()
 	return ctx, l
+}
+
+// readLine keeps little more of a line than shows that it is over the limit. Any other, it trims.
+func readLine(lines *bufio.Reader) (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var piece []byte
+		if piece, err = lines.ReadSlice('\n'); len(line) <= maxMessageBytes {
+			line = append(line, bytes.TrimSuffix(piece, []byte("\n"))...)
+		}
+	}
+	if len(line) > maxMessageBytes {
+		return line, err
+	}
+	return bytes.TrimSpace(line), err
 }
 
 // settle waits for the answers that are owed, since a script may close its end as soon as it has asked.
