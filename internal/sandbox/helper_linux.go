@@ -33,6 +33,7 @@ type (
 	startRequest struct {
 		Path, Dir []byte
 		Args, Env [][]byte
+		Brand     uint64
 	}
 	reply struct {
 		PID   int
@@ -71,7 +72,7 @@ func startHelper(l layout, rules *os.File, abi int) (starter, error) {
 }
 
 func (h helper) start(l launch) (int, error) {
-	return h.ask(startRequest{[]byte(l.path), []byte(l.dir), convert[[]byte](l.args), convert[[]byte](l.env)}, l.files[:]...)
+	return h.ask(startRequest{[]byte(l.path), []byte(l.dir), convert[[]byte](l.args), convert[[]byte](l.env), l.brand}, l.files[:]...)
 }
 
 // alive is false once a command has killed the helper.
@@ -153,7 +154,7 @@ func (r startRequest) start(files []*os.File) (int, error) {
 	for _, f := range files {
 		defer f.Close()
 	}
-	l := launch{path: string(r.Path), dir: string(r.Dir), args: convert[string](r.Args), env: convert[string](r.Env), files: [3]*os.File(files)}
+	l := launch{path: string(r.Path), dir: string(r.Dir), args: convert[string](r.Args), env: convert[string](r.Env), files: [3]*os.File(files), brand: r.Brand}
 	return forkExecWith(l, &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_PARENT})
 }
 

@@ -34,11 +34,12 @@ type host struct {
 }
 
 // A family is one command's processes: those in its session, and those that
-// left it but carry its mark in their environment.
+// left it but carry its mark in their environment, or its brand.
 type family struct {
 	host   *host
 	leader int
 	mark   string
+	brand  uint64
 	ended  bool // the leader has; guarded by host.mu
 }
 
@@ -62,7 +63,7 @@ func (h *host) start(l launch) (*family, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &family{host: h, leader: pid, mark: l.mark}
+	f := &family{host: h, leader: pid, mark: l.mark, brand: l.brand}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.families[pid] = f
@@ -73,12 +74,8 @@ func (h *host) start(l launch) (*family, error) {
 func forkExec(l launch) (int, error) { return forkExecWith(l, &syscall.SysProcAttr{Setsid: true}) }
 
 func forkExecWith(l launch, sys *syscall.SysProcAttr) (int, error) {
-	return syscall.ForkExec(l.path, l.args, &syscall.ProcAttr{
-		Dir:   l.dir,
-		Env:   l.env,
-		Files: []uintptr{l.files[0].Fd(), l.files[1].Fd(), l.files[2].Fd()},
-		Sys:   sys,
-	})
+	attr := &syscall.ProcAttr{Dir: l.dir, Env: l.env, Files: []uintptr{l.files[0].Fd(), l.files[1].Fd(), l.files[2].Fd()}, Sys: sys}
+	return withBrand(l.brand, func() (int, error) { return syscall.ForkExec(l.path, l.args, attr) })
 }
 
 func (f *family) wait() (Exit, error) {
@@ -143,19 +140,21 @@ func (f *family) kill() {
 	if f.host.families[f.leader] == f {
 		sessions = append(sessions, f.leader)
 	}
-	killAll(sessions, f.mark+"\x00")
+	killAll(sessions, f.mark+"\x00", f.brand, 1)
 }
 
 // killAll ends the members of sessions, and every process with an entry in its
-// environment that starts with mark. It looks again until it finds no new one,
-// since they may be forking.
-func killAll(sessions []int, mark string) {
+// environment that starts with mark, or with one of count brands. It looks again
+// until it finds no new one, since they may be forking.
+func killAll(sessions []int, mark string, brand, count uint64) {
+	// cadre has a brand while it starts a command, and so may what else it starts at that moment.
+	own, _ := unix.Getsid(0)
 	for _, id := range sessions {
 		_ = unix.Kill(-id, unix.SIGKILL)
 	}
 	ours := func(pid int) bool {
 		session, err := unix.Getsid(pid)
-		return err == nil && slices.Contains(sessions, session) || hasMark(pid, mark)
+		return err == nil && (slices.Contains(sessions, session) || session != own && brandOf(pid)-brand < count) || hasMark(pid, mark)
 	}
 	killed := map[int]bool{}
 	for _, id := range sessions {
@@ -181,7 +180,7 @@ func (h *host) close() error {
 	h.confiner.close()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	killAll(slices.Collect(maps.Keys(h.families)), h.marker+"=")
+	killAll(slices.Collect(maps.Keys(h.families)), h.marker+"=", firstBrand(h.marker), brandsPerRunner)
 	h.watcher.record(nil)
 	for id, f := range h.families {
 		if f.ended {

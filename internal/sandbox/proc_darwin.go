@@ -52,3 +52,8 @@ func hasMark(pid int, mark string) bool {
 // guardSelf does nothing: macOS does not say where a process's first
 // environment lies, so it cannot be erased.
 func guardSelf([]string) error { return nil }
+
+// macOS has no spare limit to carry a brand.
+func withBrand(_ uint64, start func() (int, error)) (int, error) { return start() }
+
+func brandOf(int) uint64 { return 0 }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"os"
 	"os/exec"
@@ -43,7 +44,7 @@ type Command struct {
 // It is safe for concurrent use.
 type Runner struct {
 	hidden  []string
-	started atomic.Int64
+	started atomic.Uint64
 
 	// life is held for writing by Close, and for reading by all that it must wait for.
 	life   sync.RWMutex
@@ -64,7 +65,19 @@ type launch struct {
 	args, env   []string
 	files       [3]*os.File
 	mark        string // the marker's entry in env
+	brand       uint64 // the same as a number, for a process that loses its environment
 	confinement *policy.Confinement
+}
+
+// brandsPerRunner leaves the last seven digits of a brand to number the commands. watcher.sh relies on that.
+const brandsPerRunner = 10_000_000
+
+// firstBrand returns a number of 19 digits that is as unique as the marker.
+func firstBrand(marker string) uint64 {
+	const least = 100_000_000_000
+	digest := fnv.New64a()
+	digest.Write([]byte(marker))
+	return (least + digest.Sum64()%(8*least)) * brandsPerRunner
 }
 
 // NewRunner returns a runner whose commands never get the named variables.
@@ -85,8 +98,12 @@ func (r *Runner) Start(c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	mark := r.marker + "=" + strconv.FormatInt(r.started.Add(1), 10)
-	l := launch{path: path, dir: c.Dir, args: c.Args, env: environment(c, mark, r.hidden), mark: mark, confinement: c.Confinement}
+	number := r.started.Add(1)
+	mark := r.marker + "=" + strconv.FormatUint(number, 10)
+	l := launch{
+		path: path, dir: c.Dir, args: c.Args, env: environment(c, mark, r.hidden),
+		mark: mark, brand: firstBrand(r.marker) + number%brandsPerRunner, confinement: c.Confinement,
+	}
 	p, err := startProcess(r.host, l, c)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", c.Args[0], err)

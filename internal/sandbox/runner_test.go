@@ -195,6 +195,22 @@ func TestKillingCadreLeavesNothing(t *testing.T) {
 	w.eventually("the scratch folder was removed", func() bool { left, _ := filepath.Glob(w.temp + "/*"); return left == nil })
 }
 
+func TestADaemonThatLosesItsEnvironmentStillEnds(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has brands")
+	}
+	daemon := "(env -i " + self("daemon") + " &) | head -n 1"
+	w := newWorld(t)
+	cadre, stdout := startCadre(w, daemon, "")
+	ours, theirs := w.succeeds(nil, daemon), readPids(w, stdout, 1)
+	w.must(w.Close())
+	if w.allEnd([]string{ours}); !alive(theirs[0]) {
+		t.Error("another cadre's daemon ended too")
+	}
+	w.must(cadre.Process.Kill())
+	w.allEnd(theirs)
+}
+
 func TestIdIsHeldWhileItsSessionLives(t *testing.T) {
 	w := newWorld(t)
 	finished := w.succeeds(nil, "echo $$")

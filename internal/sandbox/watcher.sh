@@ -1,5 +1,5 @@
-# Cleans up after a cadre that had no chance to. $1 is its scratch folder and $2
-# its marker variable. Nothing is ever written to stdin, which ends when cadre does.
+# Cleans up after a cadre that had no chance to. $1 is its scratch folder, $2 its marker
+# variable and $3 the start of its brands. Nothing is ever written to stdin, which ends when cadre does.
 trap '' HUP INT TERM
 read -r _
 read -r sessions <&3
@@ -7,13 +7,13 @@ for id in $sessions; do
 	kill -s KILL -- "-$id"
 done
 
-# Processes that left their group are known by the marker, where there is a /proc.
+# Processes that left their group are known by the marker or a brand, where there is a /proc.
 for _ in 1 2 3 4 5; do
-	marked=$(grep -lsF -- "$2=" /proc/[0-9]*/environ)
+	marked=$(grep -lsE -- "$2=|^Max file locks +$3[0-9]{7} " /proc/[0-9]*/environ /proc/[0-9]*/limits)
 	[ -n "$marked" ] || break
 	for file in $marked; do
 		file=${file#/proc/}
-		kill -s KILL "${file%/environ}"
+		kill -s KILL "${file%/*}"
 	done
 done
 

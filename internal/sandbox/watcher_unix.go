@@ -36,7 +36,7 @@ func startWatcher(scratch, marker string) (*watcher, error) {
 	}
 	defer stdin.Close()
 
-	shell := exec.Command("/bin/sh", "-c", watcherScript, "cadre-watcher", scratch, marker)
+	shell := exec.Command("/bin/sh", "-c", watcherScript, "cadre-watcher", scratch, marker, strconv.FormatUint(firstBrand(marker)/brandsPerRunner, 10))
 	// The inherited PATH comes last: it may name folders that commands can write.
 	shell.Env = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin:" + os.Getenv("PATH")}
 	shell.Dir, shell.Stdin, shell.ExtraFiles = "/", stdin, []*os.File{sessions}
