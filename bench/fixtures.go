@@ -72,12 +72,13 @@ func writeRepository(s *site) {
 	output(s.command("git", "status"))
 }
 
-// reads writes a file, and returns replies that each read another line of it.
+// reads writes a file, and returns replies that each read another line of it, in a cycle that ends with its last.
 func reads(s *site, turns int) []scripted.Reply {
-	s.write("lines", strings.Repeat("A line of an ordinary length.\n", turns-1)+lastLine+"\n")
+	const lines = 100
+	s.write("lines", strings.Repeat("A line of an ordinary length.\n", lines-1)+lastLine+"\n")
 	replies := make([]scripted.Reply, turns)
 	for i := range replies {
-		replies[i] = calls(1, "read", args{"path": "lines", "offset": i + 1, "limit": 1})
+		replies[i] = calls(1, "read", args{"path": "lines", "offset": lines - (turns-1-i)%lines, "limit": 1})
 		replies[i].Text = fmt.Sprintf("Turn %d reads `a line`.", i+1)
 	}
 	return replies

@@ -33,7 +33,8 @@ type Memory struct {
 	open []*openCall // the calls of the last reply, until all are answered
 	held []llm.Block // what must wait until then
 
-	estimate  int  // of all Messages, in tokens
+	totals llm.Totals // of Messages
+
 	counted   int  // tokens up to and including the last reply, by the provider's count
 	added     int  // estimate of what has come since
 	compacted bool // since that reply, so that counted is of another conversation
@@ -186,7 +187,7 @@ func (m *Memory) addUser(blocks ...llm.Block) {
 	message := &llm.Message{Role: llm.User, Blocks: blocks}
 	m.added += message.EstimateTokens()
 	if last := len(m.Messages) - 1; last >= 0 && m.Messages[last].Role == llm.User {
-		m.estimate -= m.Messages[last].EstimateTokens()
+		m.totals.Tokens -= m.Messages[last].EstimateTokens()
 		message.Blocks = slices.Concat(m.Messages[last].Blocks, blocks)
 		m.Messages = m.Messages[:last]
 	}
@@ -195,11 +196,11 @@ func (m *Memory) addUser(blocks ...llm.Block) {
 
 func (m *Memory) push(message *llm.Message) {
 	m.Messages = append(m.Messages, message)
-	m.estimate += message.EstimateTokens()
+	m.totals.Add(message)
 }
 
 func (m *Memory) replace(messages []*llm.Message) {
-	m.Messages, m.estimate = nil, 0
+	m.Messages, m.totals = nil, llm.Totals{}
 	for _, message := range messages {
 		m.push(message)
 	}

@@ -38,7 +38,7 @@ func (a *Agent) preamble() *llm.Request {
 // Size returns the tokens in the next request, and the part of them that its messages take.
 func (a *Agent) Size() (total, messages int) {
 	m, fixed := a.Memory, a.preamble().EstimateTokens()
-	if total = fixed + m.estimate; !m.compacted {
+	if total = fixed + m.totals.Tokens; !m.compacted {
 		total = max(total, m.counted+m.added)
 	}
 	return total, total - fixed
@@ -47,8 +47,8 @@ func (a *Agent) Size() (total, messages int) {
 // converse sends the conversation, and adds the reply to it.
 func (a *Agent) converse(ctx context.Context) (*event.Reply, error) {
 	req := a.preamble()
-	expected := req.EstimateTokens() + a.Memory.estimate
-	req.Messages = a.Memory.Messages
+	req.Messages, req.Running = a.Memory.Messages, &a.Memory.totals
+	expected := req.EstimateTokens()
 	reply, spend, err := a.complete(ctx, OnReply, req, func(d llm.Delta) { a.Emit(&event.Delta{Delta: d}) })
 	if err != nil {
 		return nil, err

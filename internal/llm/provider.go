@@ -42,6 +42,8 @@ type Request struct {
 	System   []string
 	Tools    []ToolSpec
 	Messages []*Message
+	// Running, if set, holds the totals of Messages, so that a long history need not be gone through.
+	Running *Totals
 	Sampling
 }
 

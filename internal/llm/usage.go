@@ -69,9 +69,5 @@ func (r *Request) EstimateTokens() int {
 	for _, t := range r.Tools {
 		bytes += len(t.Name) + len(t.Description) + len(t.Schema)
 	}
-	tokens := bytes / BytesPerToken
-	for _, m := range r.Messages {
-		tokens += m.EstimateTokens()
-	}
-	return tokens
+	return bytes/BytesPerToken + r.Totals().Tokens
 }

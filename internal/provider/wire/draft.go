@@ -87,7 +87,7 @@ func (d *Draft) reply(req *llm.Request) *llm.Reply {
 			message.Blocks = append(message.Blocks, llm.Block{Text: text, Signature: signature})
 		}
 	}
-	makeIDsUnique(calls, req.Messages)
+	makeIDsUnique(calls, req.Totals())
 	return &llm.Reply{Message: message, Stop: d.Stop, Usage: d.Usage}
 }
 
@@ -113,23 +113,12 @@ func arguments(text string, interrupted bool) (args json.RawMessage, fault strin
 }
 
 // makeIDsUnique gives a new id to each call that has none, or one that is taken.
-func makeIDsUnique(calls []*llm.Call, history []*llm.Message) {
-	if len(calls) == 0 {
-		return
-	}
-	rename := func(c *llm.Call) { c.ID = "call_" + rand.Text() }
-	byID := make(map[string]*llm.Call, len(calls))
+func makeIDsUnique(calls []*llm.Call, history *llm.Totals) {
+	taken := make(map[string]bool, len(calls))
 	for _, c := range calls {
-		if c.ID == "" || byID[c.ID] != nil {
-			rename(c)
+		if c.ID == "" || taken[c.ID] || history.HasCall(c.ID) {
+			c.ID = "call_" + rand.Text()
 		}
-		byID[c.ID] = c
-	}
-	for _, m := range history {
-		for _, b := range m.Blocks {
-			if b.Call != nil && byID[b.Call.ID] != nil {
-				rename(byID[b.Call.ID])
-			}
-		}
+		taken[c.ID] = true
 	}
 }
