@@ -27,10 +27,13 @@ func (r *Roster) effect(d *agent.Definition) string {
 	if len(elsewhere) == 0 && strings.HasPrefix(line, "Changes nothing.") && r.leads(a, r.senders) {
 		elsewhere = []string{"the agents that it starts"}
 	}
-	if len(elsewhere) == 0 {
-		return line
+	if len(elsewhere) > 0 {
+		line = strings.Replace(line, "Changes nothing", "Changes no file", 1) + " It can also act through " + series(elsewhere) + "."
 	}
-	return strings.Replace(line, "Changes nothing", "Changes no file", 1) + " It can also act through " + series(elsewhere) + "."
+	if runsHooks(&agent.Definition{Processors: slices.Concat(r.Hooks(true), r.Hooks(false))}) {
+		line += " The hooks of plugins also run for it, outside the sandbox."
+	}
+	return line
 }
 
 // senders returns the means by which an agent could change something other than files.

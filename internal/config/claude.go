@@ -45,8 +45,11 @@ func claudeRules(list *document.Node) (all []policy.Rule) {
 		if fault, ok := errors.AsType[*agent.RuleError](err); ok && (fault.Unknown == "" || fault.Misshapen || agent.SuggestTool(fault.Unknown) != "") {
 			item.Warn(fault.Message+", so this rule has no effect", fault.Fix)
 		}
-		if text == "Edit" { // there it stands for every tool that changes a file
+		switch text {
+		case "Edit": // there it stands for every tool that changes a file
 			rules = append(rules, policy.Rule{Tool: "write", Origin: item.Origin()})
+		case "NotebookEdit", "NotebookRead":
+			rules[0].Pattern = "*.ipynb"
 		}
 		all = append(all, rules...)
 	}
