@@ -173,7 +173,7 @@ func (app *App) examineTrust() []Finding {
 }
 
 func (app *App) examineAgents() []Finding {
-	agents, err := catalog.Load(app.CatalogOptions())
+	agents, err := app.directory()
 	if err != nil {
 		return []Finding{faultIn("agents", err)}
 	}

@@ -130,7 +130,7 @@ and result, and the final diff. A trace holds no key and no path of this machine
 					err = saveFile(o, flags.output, encoded.Bytes())
 				}
 				if f := t.Figures(); err == nil {
-					fmt.Fprintf(os.Stderr, "recorded %s · %s · %s · %s changed\n", plain.Line(strings.TrimSuffix(string(f.Status)+": "+t.Run.Reason, ": "), 4*lineWidth),
+					fmt.Fprintf(os.Stderr, "recorded %s · %s · %s · %s changed\n", plain.Line(plain.Detailed(f.Status, t.Run.Reason), 4*lineWidth),
 						view.Spending(t.Totals(t.Run)), plain.Count(f.Calls, "call"), plain.Count(f.Files, "file"))
 				}
 				return err

@@ -109,7 +109,7 @@ func printExchange(w io.Writer, events []event.Event) {
 			}
 		case *event.End:
 			if e.Status != event.Completed {
-				fmt.Fprintln(w, strings.TrimSuffix(plain.Visible(string(e.Status)+": "+e.Reason), ": "))
+				fmt.Fprintln(w, plain.Visible(plain.Detailed(e.Status, e.Reason)))
 			}
 			fmt.Fprintln(w)
 		}

@@ -151,7 +151,7 @@ func (t *terminal) question(ctx context.Context, agent string, questions []quest
 func showQuestion(agent string, q question.Question) string {
 	text := fmt.Sprintf("\n%s asks: %s\n", agent, strings.ReplaceAll(q.Text, "\n", "\n  │ "))
 	for i, option := range q.Options {
-		text += "  " + plain.Line(strings.TrimSuffix(fmt.Sprintf("%d. %s: %s", i+1, option.Label, option.Description), ": "), 2*lineWidth) + "\n"
+		text += "  " + plain.Line(plain.Detailed(fmt.Sprintf("%d. %s", i+1, option.Label), option.Description), 2*lineWidth) + "\n"
 	}
 	switch {
 	case len(q.Options) == 0:

@@ -87,9 +87,7 @@ func (c *Config) read(folder, project, below string, trusts Trust) error {
 		}
 	}
 	root := f.YAML()
-	if n := root.Get("version"); n != nil && n.Int(1) > version {
-		n.Fail(fmt.Sprintf("this file is of version %s, and this cadre reads version %d", n.Text, version), "update cadre")
-	}
+	root.CheckVersion(version)
 	// What needs trust is read all the same, for its faults, but goes nowhere without it.
 	granted, asks := c, asksOf(root)
 	var servers []agent.MCPServer

@@ -97,6 +97,13 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// CheckVersion fails a map whose version, if it gives one, is later than newest.
+func (n *Node) CheckVersion(newest int) {
+	if given := n.Get("version"); given != nil && given.Int(1) > newest {
+		given.Fail(fmt.Sprintf("this file is of version %s, and this cadre reads version %d", given.Text, newest), "update cadre")
+	}
+}
+
 // Fields calls read with each value of a map of settings, and its key as spelled
 // in keys. An unknown key is an error, and so are two spellings of one key.
 func (n *Node) Fields(keys []string, read func(key string, value *Node)) {

@@ -87,3 +87,8 @@ func readStored(path string) ([]byte, error) {
 	}
 	return data, err
 }
+
+// TooNew returns the error for one of cadre's own records that a later release has written.
+func TooNew(path string, version, newest int) error {
+	return fmt.Errorf("%s is of version %d, and this cadre reads version %d; update cadre", path, version, newest)
+}

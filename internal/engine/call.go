@@ -11,6 +11,7 @@ import (
 
 	"cadre/internal/event"
 	"cadre/internal/llm"
+	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/tool"
 )
@@ -182,7 +183,7 @@ func (a *Agent) settle(ctx context.Context, callID string, plan tool.Plan, decis
 	case ctx.Err() != nil:
 		return false, &event.Denial{Reason: "the agent was stopped before the user answered"}
 	default:
-		return false, &event.Denial{Reason: strings.TrimSuffix("the user said no: "+words, ": ")}
+		return false, &event.Denial{Reason: plain.Detailed("the user said no", words)}
 	}
 }
 

@@ -159,7 +159,7 @@ func (e Expectation) unmet(run evidence) (failures []string) {
 	fail := func(format string, args ...any) { failures = append(failures, fmt.Sprintf(format, args...)) }
 	root := run.trace.Run
 	if want := cmp.Or(e.Status, event.Completed); root.Status != want {
-		fail("%s", strings.TrimSuffix(fmt.Sprintf("status: %s, not %s: %s", root.Status, want, root.Reason), ": "))
+		fail("status: %s, not %s", root.Status, plain.Detailed(want, root.Reason))
 	}
 	for _, pattern := range e.Calls {
 		switch calls := run.matching(pattern); {

@@ -39,9 +39,7 @@ type Case struct {
 func Read(f *document.File) (*Suite, error) {
 	s := &Suite{Path: f.Path, Digest: fmt.Sprintf("%.8x", sha256.Sum256([]byte(f.Text)))}
 	root := f.YAML()
-	if n := root.Get("version"); n != nil && n.Int(1) > suiteVersion {
-		n.Fail(fmt.Sprintf("this file is of version %s, and this cadre reads version %d", n.Text, suiteVersion), "update cadre")
-	}
+	root.CheckVersion(suiteVersion)
 	var shared Case
 	var cases []*document.Node
 	root.Fields([]string{"version", "description", "project", "files", "cases"}, func(key string, value *document.Node) {

@@ -102,6 +102,11 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Detailed returns "what: detail", or only what if there is no detail.
+func Detailed[T ~string](what T, detail string) string {
+	return strings.TrimSuffix(string(what)+": "+detail, ": ")
+}
+
 // Decode returns a file's text as UTF-8 with \n line ends, going by its byte order mark.
 // Damage becomes U+FFFD. A string that is clean already is not copied.
 func Decode[T string | []byte](data T) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"cadre/internal/diag"
+	"cadre/internal/document"
 	"cadre/internal/fsutil"
 )
 
@@ -82,7 +83,7 @@ func (s Store) List() ([]Installed, error) {
 	}
 	switch {
 	case r.Version > version:
-		return nil, fmt.Errorf("%s is of version %d, and this cadre reads version %d; update cadre", s.recordPath(), r.Version, version)
+		return nil, document.TooNew(s.recordPath(), r.Version, version)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %s (%w); mend it, or remove it and install the plugins again", s.recordPath(), err)
 	}

@@ -169,7 +169,7 @@ func (c *command) run(ctx context.Context, a *engine.Agent, input *hookInput) ho
 	case exit.Code == 2:
 		answer.Reason = "objects: " + cmp.Or(said, noReason)
 	case exit.Code != 0:
-		answer.Reason = strings.TrimSuffix(fmt.Sprintf("failed with %s: %s", exit, said), ": ")
+		answer.Reason = plain.Detailed("failed with "+exit.String(), said)
 	default:
 		answer = readHookOutput(stdout.String())
 	}

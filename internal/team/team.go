@@ -67,9 +67,7 @@ type Finder func(name string) (*agent.Definition, error)
 
 func (t *Team) read(f *document.File, find Finder) {
 	root := f.YAML()
-	if n := root.Get("version"); n != nil && n.Int(1) > version {
-		n.Fail(fmt.Sprintf("this file is of version %s, and this cadre reads version %d", n.Text, version), "update cadre")
-	}
+	root.CheckVersion(version)
 	root.Fields([]string{"version", "name", "description", "steps"}, func(key string, value *document.Node) {
 		switch {
 		case key == "name" && !strings.EqualFold(value.Word(), t.Name):

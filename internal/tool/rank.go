@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -26,4 +27,18 @@ func Rank[T comparable](items []T, query string, words func(T) (name, descriptio
 	found := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return scores[item] == 0 })
 	slices.SortStableFunc(found, func(a, b T) int { return cmp.Compare(scores[b], scores[a]) })
 	return found
+}
+
+// Best lists the items that match a query best, each as describe has it, and counts the rest. It returns "" if none matches.
+func Best[T comparable](items []T, query string, words func(T) (name, description string), describe func(item T, width int) string) string {
+	const most, width = 15, 1000
+	found := Rank(items, query, words)
+	var text strings.Builder
+	for _, item := range found[:min(len(found), most)] {
+		text.WriteString(describe(item, width))
+	}
+	if len(found) > most {
+		fmt.Fprintf(&text, "%d more match less well.", len(found)-most)
+	}
+	return text.String()
 }

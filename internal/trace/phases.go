@@ -32,7 +32,7 @@ type Phase struct {
 func (t *Trace) Phases(r *Run) *Phase {
 	totals := t.Totals(r)
 	root := &Phase{
-		Name: "agent", Text: fmt.Sprintf("%s · %s · %s", r.Agent, r.Model, strings.TrimSuffix(string(r.Status)+": "+r.Reason, ": ")),
+		Name: "agent", Text: fmt.Sprintf("%s · %s · %s", r.Agent, r.Model, plain.Detailed(r.Status, r.Reason)),
 		Figures: plain.Count(totals.Turns, "turn") + ", " + view.Cost(totals.CostUSD, totals.Unpriced), Time: view.Millis(r.MS), Bad: r.Status != event.Completed,
 	}
 	var parts []string
@@ -53,7 +53,7 @@ func (t *Trace) Phases(r *Run) *Phase {
 			p.Name, p.Text = "compact", "the conversation is summarised"
 		case Reply:
 			turn++
-			p.Name, p.Text = "model", strings.TrimSuffix(fmt.Sprintf("turn %d: %s", turn, step.Text), ": ")
+			p.Name, p.Text = "model", plain.Detailed(fmt.Sprint("turn ", turn), string(step.Text))
 		}
 		for _, call := range step.Calls {
 			p.Below = append(p.Below, t.phasesOf(call)...)

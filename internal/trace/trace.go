@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"regexp"
@@ -289,10 +290,7 @@ func (t *Trace) Totals(run *Run) (totals event.Totals) {
 
 // ModelOf names the model that wrote one of the run's steps.
 func (r *Run) ModelOf(step *Step) string {
-	if step.Model != "" {
-		return step.Model
-	}
-	return r.Model
+	return cmp.Or(step.Model, r.Model)
 }
 
 // Agent returns the agent of that name, or nil.

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"cadre/internal/document"
 	"cadre/internal/fsutil"
 	"cadre/internal/policy"
 )
@@ -188,7 +189,7 @@ func (l *Ledger) read() error {
 	err = json.Unmarshal(data, &l.record)
 	switch {
 	case l.record.Version > version:
-		return fmt.Errorf("%s is of version %d, and this cadre reads version %d; update cadre", l.path, l.record.Version, version)
+		return document.TooNew(l.path, l.record.Version, version)
 	case err != nil:
 		return fmt.Errorf("%s is damaged (%w); `cadre trust --revoke` removes it", l.path, err)
 	}

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -16,9 +17,8 @@ import (
 const (
 	// rosterBytes bounds the part of every request that lists agents other than the built-in ones.
 	rosterBytes = 4000
-	// Descriptions are cut at these widths.
-	listedWidth, foundWidth = 400, 1000
-	maxFound                = 15
+	// Descriptions in that list are cut at listedWidth.
+	listedWidth = 400
 )
 
 // Children yields the agents that one with the given authority may start, the most local first.
@@ -112,16 +112,6 @@ func describe(def *agent.Definition, width int) string {
 }
 
 func find(callable []*agent.Definition, query string) string {
-	found := tool.Rank(callable, query, func(def *agent.Definition) (string, string) { return def.Name, def.Description })
-	if len(found) == 0 {
-		return "No agent matches. Try other words."
-	}
-	var text strings.Builder
-	for _, def := range found[:min(len(found), maxFound)] {
-		text.WriteString(describe(def, foundWidth))
-	}
-	if len(found) > maxFound {
-		fmt.Fprintf(&text, "%d more match less well.", len(found)-maxFound)
-	}
-	return text.String()
+	words := func(def *agent.Definition) (string, string) { return def.Name, def.Description }
+	return cmp.Or(tool.Best(callable, query, words, describe), "No agent matches. Try other words.")
 }

@@ -110,7 +110,7 @@ func (s *Server) spill(text string) string {
 }
 
 func resourceLine(uri, name, description string) string {
-	return strings.TrimSuffix(fmt.Sprintf("Resource %s (%s): %s", uri, name, plain.Line(description, 200)), ": ")
+	return plain.Detailed(fmt.Sprintf("Resource %s (%s)", uri, name), plain.Line(description, 200))
 }
 
 type resourceArgs struct {

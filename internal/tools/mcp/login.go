@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"cadre/internal/document"
 	"cadre/internal/fsutil"
 )
 
@@ -54,7 +55,7 @@ func (f loginFile) read() (l login, err error) {
 		return login{}, nil // the next login replaces it
 	}
 	if l.Version > loginVersion {
-		return login{}, fmt.Errorf("%s is of version %d, and this cadre reads version %d; update cadre", f, l.Version, loginVersion)
+		return login{}, document.TooNew(string(f), l.Version, loginVersion)
 	}
 	return l, err
 }

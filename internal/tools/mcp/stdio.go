@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,6 +18,7 @@ import (
 
 	"cadre/internal/agent"
 	"cadre/internal/fsutil"
+	"cadre/internal/plain"
 	"cadre/internal/sandbox"
 	"cadre/internal/tool"
 	"cadre/internal/trust"
@@ -66,7 +66,7 @@ func (s *Server) overStdio(entry agent.MCPServer, l *link) (sdk.Transport, error
 	s.hub.running.Go(func() {
 		exit, _ := process.Wait(overdue)
 		said, _ := log.Last()
-		l.end(errors.New(strings.TrimSuffix(fmt.Sprintf("it ended (%s): %s", exit, said), ": ")))
+		l.end(errors.New(plain.Detailed(fmt.Sprintf("it ended (%s)", exit), said)))
 		if s.hub.life.Err() == nil { // or else the runner is about to end what it left
 			process.Stop()
 		}

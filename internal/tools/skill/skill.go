@@ -28,10 +28,9 @@ const (
 	toolName = "skill"
 	// listingBytes bounds the part of every request that lists skills.
 	listingBytes = 8000
-	// Descriptions are cut at these widths.
-	listedWidth, foundWidth = 500, 1000
-	maxFound                = 15
-	maxSkillBytes           = 100 << 10
+	// Descriptions in that list are cut at listedWidth.
+	listedWidth   = 500
+	maxSkillBytes = 100 << 10
 )
 
 // A Factory serves the agents that work on one prompt. It is safe for concurrent use.
@@ -146,15 +145,8 @@ func load(use catalog.Use) (string, error) {
 }
 
 func search(skills []*catalog.Template, query string) string {
-	found := tool.Rank(skills, query, func(t *catalog.Template) (string, string) { return t.Name, t.Description })
-	var text strings.Builder
-	for _, t := range found[:min(len(found), maxFound)] {
-		text.WriteString(describe(t, foundWidth))
-	}
-	if len(found) > maxFound {
-		fmt.Fprintf(&text, "%d more match less well.", len(found)-maxFound)
-	}
-	return cmp.Or(text.String(), "No skill matches. Try other words.")
+	words := func(t *catalog.Template) (string, string) { return t.Name, t.Description }
+	return cmp.Or(tool.Best(skills, query, words, describe), "No skill matches. Try other words.")
 }
 
 // Preload puts the skills that an agent's file names in its system prompt. For that
