@@ -12,8 +12,11 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/catalog"
 	"cadre/internal/fsutil"
-	"cadre/internal/trial"
+	"cadre/internal/git"
 )
+
+// maxRevisionFile is far above any file that defines an agent.
+const maxRevisionFile = 1 << 20
 
 // Rival returns what a subject is to be held against: another agent, the same on another
 // model, or the same as a git revision had it. other may say which, as in git:main.
@@ -33,7 +36,7 @@ func Rival(ctx context.Context, setup *app.App, subject *app.Subject, other stri
 	if agent, err := under(asAgent); kind == "agent" || kind == "" && !errors.Is(err, catalog.ErrUnknown) {
 		readings["agent"] = func() (Contender, error) { return agent, err }
 	}
-	if commit := trial.Commit(ctx, setup.Paths.Project, name); commit != "" && (kind == "" || kind == "git") {
+	if commit, err := git.Isolated(setup.Paths.Project).Commit(ctx, name); err == nil && (kind == "" || kind == "git") {
 		readings["git"] = func() (Contender, error) { return atCommit(ctx, setup, subject, name, commit) }
 	}
 	if kind == "model" || kind == "" && setup.NamesModel(name) {
@@ -63,7 +66,7 @@ func atCommit(ctx context.Context, setup *app.App, today *app.Subject, name, com
 	rival.Label = today.Definition.Name + "@" + name
 	tree, err := fsutil.Resolve(rival.revision)
 	if err == nil {
-		err = trial.Extract(ctx, setup.Paths.Project, commit, tree)
+		err = git.Isolated(setup.Paths.Project).Extract(ctx, commit, tree, func(size int64) (bool, error) { return size <= maxRevisionFile, nil })
 	}
 	if err == nil {
 		rival.Subject, err = setup.Subject(today.Options, tree)

@@ -136,7 +136,7 @@ func (d *Download) get(ctx context.Context, source Source) (dir, commit string, 
 		err = fmt.Errorf("%q is not a branch, a tag or a commit", ref)
 	case !filepath.IsAbs(source.URL) || has(".git") || has("HEAD") && has("objects"):
 		dir = filepath.Join(d.scratch, rand.Text())
-		commit, err = repository(dir+".git").fetch(ctx, source.URL, cmp.Or(ref, "HEAD"), dir)
+		commit, err = fetchCommit(ctx, source.URL, cmp.Or(ref, "HEAD"), dir)
 		if err != nil && ref == "" && filepath.IsAbs(source.URL) {
 			err = fmt.Errorf("%w; a repository needs a commit to be installed", err)
 		}

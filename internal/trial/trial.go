@@ -8,7 +8,6 @@ import (
 	"cadre/internal/app"
 	"cadre/internal/engine"
 	"cadre/internal/event"
-	"cadre/internal/fsutil"
 	"cadre/internal/trace"
 )
 
@@ -84,25 +83,4 @@ func (t Trial) Run(ctx context.Context) (_ *Result, err error) {
 		t.Inspect(shadow, result)
 	}
 	return result, nil
-}
-
-func (t Trial) plant(ctx context.Context, shadow *app.Shadow) error {
-	if t.Project != nil {
-		if err := shadow.Plant(ctx, t.Project); err != nil {
-			return err
-		}
-		if err := commitAll(ctx, shadow.Dir()); err != nil {
-			return err
-		}
-	}
-	rel, hiding := fsutil.Rel(t.Subject.Paths.Project, t.Hide)
-	if hiding = hiding && t.Project == nil; hiding {
-		if err := hide(ctx, shadow.Dir(), rel); err != nil {
-			return err
-		}
-	}
-	if len(t.Files) == 0 && t.Project == nil && !hiding {
-		return nil
-	}
-	return shadow.Plant(ctx, t.Files)
 }
