@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,11 +25,13 @@ func (r Repository) Extract(ctx context.Context, commit, dir string, wants func(
 	var ids strings.Builder
 	err := r.stream(ctx, "", func(listing *bufio.Reader) error {
 		for {
-			line, err := listing.ReadString(0)
-			if err != nil {
+			line, err := listing.ReadSlice(0)
+			if errors.Is(err, bufio.ErrBufferFull) {
+				return errors.New("it holds a path that is too long for a file")
+			} else if err != nil {
 				return nil // git's exit says whether that was all
 			}
-			e := parseEntry(strings.TrimSuffix(line, "\x00"))
+			e := parseEntry(string(line[:len(line)-1]))
 			if wanted, err := wants(e.size); err != nil {
 				return err
 			} else if !wanted {
