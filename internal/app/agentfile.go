@@ -15,6 +15,7 @@ import (
 	"cadre/internal/agent"
 	"cadre/internal/catalog/dialect"
 	"cadre/internal/fsutil"
+	"cadre/internal/plain"
 )
 
 //go:embed scaffold
@@ -129,7 +130,7 @@ func (r *Roster) Delete(name string) (path string, err error) {
 	case shared:
 		return "", fmt.Errorf("%s holds more than %s; remove its entry with: cadre agent edit %[2]s", path, doomed.Name)
 	case len(remixes) > 0 && sameName == 1:
-		return "", fmt.Errorf("%s is the parent of %s; delete or change that first", doomed.Name, series(remixes))
+		return "", fmt.Errorf("%s is the parent of %s; delete or change that first", doomed.Name, plain.Series(remixes))
 	}
 	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
 	if err != nil {

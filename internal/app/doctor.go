@@ -162,7 +162,7 @@ func (app *App) examineTrust() []Finding {
 	found := Finding{"trust", Sound, "The project asks for nothing that needs trust.", ""}
 	switch files = slices.Compact(files); {
 	case len(files) > 0:
-		found = Finding{"trust", Weak, "What these files ask for is not trusted, and has no effect: " + series(files) + ".", "read it with `cadre trust`"}
+		found = Finding{"trust", Weak, "What these files ask for is not trusted, and has no effect: " + plain.Series(files) + ".", "read it with `cadre trust`"}
 	case len(requests) > 0:
 		found.Detail = "All that the project asks for is trusted."
 	}

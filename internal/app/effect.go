@@ -8,6 +8,7 @@ import (
 
 	"cadre/internal/agent"
 	"cadre/internal/fsutil"
+	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/sandbox"
 	"cadre/internal/tools/delegate"
@@ -28,7 +29,7 @@ func (r *Roster) effect(d *agent.Definition) string {
 		elsewhere = []string{"the agents that it starts"}
 	}
 	if len(elsewhere) > 0 {
-		line = strings.Replace(line, "Changes nothing", "Changes no file", 1) + " It can also act through " + series(elsewhere) + "."
+		line = strings.Replace(line, "Changes nothing", "Changes no file", 1) + " It can also act through " + plain.Series(elsewhere) + "."
 	}
 	if runsHooks(&agent.Definition{Processors: slices.Concat(r.Hooks(true), r.Hooks(false))}) {
 		line += " The hooks of plugins also run for it, outside the sandbox."
@@ -54,13 +55,13 @@ func (r *Roster) effectHere(a policy.Authority) string {
 	reach := r.reachOf(a)
 	var ways []string
 	if len(reach.unlimited) > 0 {
-		ways = append(ways, "any file in the project, with "+series(reach.unlimited))
+		ways = append(ways, "any file in the project, with "+plain.Series(reach.unlimited))
 	} else {
 		if len(reach.files) > 0 {
-			ways = append(ways, "only files that match "+series(reach.files))
+			ways = append(ways, "only files that match "+plain.Series(reach.files))
 		}
 		if len(reach.commands) > 0 {
-			ways = append(ways, "what these commands change: "+series(reach.commands))
+			ways = append(ways, "what these commands change: "+plain.Series(reach.commands))
 		}
 	}
 	throughChildren := len(reach.unlimited) == 0 && r.leads(a, r.changers)
@@ -179,7 +180,7 @@ func (r *Roster) when(a policy.Authority, found reach) string {
 	if except == nil {
 		return "It asks first."
 	}
-	return "It asks first, except " + series(except) + "."
+	return "It asks first, except " + plain.Series(except) + "."
 }
 
 func (r *Roster) offered(a policy.Authority, kind policy.Kind) []string {
@@ -247,11 +248,3 @@ func patternsFor(a policy.Authority, tool string) []string {
 }
 
 func isWholeEdit(rule policy.Rule) bool { return rule.Pattern == "" && rule.Covers("edit") }
-
-// series returns "a, b and c".
-func series(items []string) string {
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
-}

@@ -107,6 +107,14 @@ func Detailed[T ~string](what T, detail string) string {
 	return strings.TrimSuffix(string(what)+": "+detail, ": ")
 }
 
+// Series returns "a, b and c".
+func Series(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
 // Decode returns a file's text as UTF-8 with \n line ends, going by its byte order mark.
 // Damage becomes U+FFFD. A string that is clean already is not copied.
 func Decode[T string | []byte](data T) string {
