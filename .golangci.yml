@@ -15,12 +15,13 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # Imports point one way: see docs/architecture.md.
+    # Imports point one way: see docs/architecture.md. Each rule keeps a row from all but itself and the rows above it.
+    # A package that no rule names is ground.
     depguard:
       rules:
-        ground:
+        data:
           list-mode: lax
-          files: ["**/internal/{llm,policy,sandbox,search,workspace,outline,fsutil,document,diag,plain}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,trace,trial,eval,view,app,tools,processor,team,engine,catalog,export,agent,event,transcript,tool,config,trust,plugin,provider,scripted}/**"]
           deny:
             - pkg: cadre/internal/agent
             - pkg: cadre/internal/event
@@ -30,76 +31,49 @@ linters:
             - pkg: cadre/internal/trust
             - pkg: cadre/internal/plugin
             - pkg: cadre/internal/provider
-            - pkg: cadre/internal/engine
-            - pkg: cadre/internal/catalog
-            - pkg: cadre/internal/export
-            - pkg: cadre/internal/tools/
-            - pkg: cadre/internal/processor
-            - pkg: cadre/internal/team
-            - pkg: cadre/internal/app
-            - pkg: cadre/internal/view
-            - pkg: cadre/internal/trace
-            - pkg: cadre/internal/trial
-            - pkg: cadre/internal/eval
-            - pkg: cadre/internal/tui
-            - pkg: cadre/internal/serve
-            - pkg: cadre/internal/cli
-        data:
-          list-mode: lax
-          files: ["**/internal/{agent,event,transcript,tool,config,trust,plugin,provider}/**"]
-          deny:
-            - pkg: cadre/internal/engine
-            - pkg: cadre/internal/catalog
-            - pkg: cadre/internal/export
-            - pkg: cadre/internal/tools/
-            - pkg: cadre/internal/processor
-            - pkg: cadre/internal/team
-            - pkg: cadre/internal/app
-            - pkg: cadre/internal/view
-            - pkg: cadre/internal/trace
-            - pkg: cadre/internal/trial
-            - pkg: cadre/internal/eval
-            - pkg: cadre/internal/tui
-            - pkg: cadre/internal/serve
-            - pkg: cadre/internal/cli
         core:
           list-mode: lax
-          files: ["**/internal/{engine,catalog,export}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,trace,trial,eval,view,app,tools,processor,team,engine,catalog,export,scripted}/**"]
+          deny:
+            - pkg: cadre/internal/engine
+            - pkg: cadre/internal/catalog
+            - pkg: cadre/internal/export
+        parts:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,trace,trial,eval,view,app,tools,processor,team,scripted}/**"]
           deny:
             - pkg: cadre/internal/tools/
             - pkg: cadre/internal/processor
             - pkg: cadre/internal/team
-            - pkg: cadre/internal/app
-            - pkg: cadre/internal/view
-            - pkg: cadre/internal/trace
-            - pkg: cadre/internal/trial
-            - pkg: cadre/internal/eval
-            - pkg: cadre/internal/tui
-            - pkg: cadre/internal/serve
-            - pkg: cadre/internal/cli
-        parts:
-          list-mode: lax
-          files: ["**/internal/{tools,processor,team}/**"]
-          deny:
-            - pkg: cadre/internal/app
-            - pkg: cadre/internal/view
-            - pkg: cadre/internal/trace
-            - pkg: cadre/internal/trial
-            - pkg: cadre/internal/eval
-            - pkg: cadre/internal/tui
-            - pkg: cadre/internal/serve
-            - pkg: cadre/internal/cli
         wiring:
           list-mode: lax
-          files: ["**/internal/{app}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,trace,trial,eval,view,app,scripted}/**"]
+          deny:
+            - pkg: cadre/internal/app
+        wording:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,trace,trial,eval,view,scripted}/**"]
           deny:
             - pkg: cadre/internal/view
+        trials:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,trace,trial,eval,scripted}/**"]
+          deny:
             - pkg: cadre/internal/trace
             - pkg: cadre/internal/trial
             - pkg: cadre/internal/eval
+        faces:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/{cli,tui,serve,scripted}/**"]
+          deny:
+            - pkg: cadre/internal/cli
             - pkg: cadre/internal/tui
             - pkg: cadre/internal/serve
-            - pkg: cadre/internal/cli
+        tests:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/scripted/**", "!$test"]
+          deny:
+            - pkg: cadre/internal/scripted
     nolintlint:
       require-explanation: true
       require-specific: true
