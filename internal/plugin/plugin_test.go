@@ -39,7 +39,7 @@ func write(t *testing.T, dir string, files map[string]string) string {
 	return dir
 }
 
-func git(t *testing.T, dir string, args ...string) string {
+func runGit(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	out, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"}, args...)...).CombinedOutput()
 	if err != nil {
@@ -49,10 +49,10 @@ func git(t *testing.T, dir string, args ...string) string {
 }
 
 func commit(t *testing.T, dir string) string {
-	git(t, dir, "init", "-q")
-	git(t, dir, "add", ".")
-	git(t, dir, "commit", "-qm", "next")
-	return git(t, dir, "rev-parse", "HEAD")
+	runGit(t, dir, "init", "-q")
+	runGit(t, dir, "add", ".")
+	runGit(t, dir, "commit", "-qm", "next")
+	return runGit(t, dir, "rev-parse", "HEAD")
 }
 
 func install(t *testing.T, s Store, url, name string) (*Candidate, error) {
@@ -112,8 +112,8 @@ func TestFetchRunsNothing(t *testing.T) {
 	ran := filepath.ToSlash(filepath.Join(outside, "ran"))
 	repo := write(t, filepath.Join(outside, "kit"), map[string]string{"agents/a.md": "$Id$\n", ".gitattributes": "* filter=x ident export-ignore"})
 	first := commit(t, repo)
-	git(t, repo, "update-index", "--add", "--cacheinfo", "160000,"+first+",sub")
-	git(t, repo, "commit", "-qm", "submodule")
+	runGit(t, repo, "update-index", "--add", "--cacheinfo", "160000,"+first+",sub")
+	runGit(t, repo, "commit", "-qm", "submodule")
 	hooks := filepath.Join(outside, "hooks")
 	for _, name := range []string{"post-checkout", "reference-transaction"} {
 		write(t, hooks, map[string]string{name: "#!/bin/sh\ntouch " + ran})
@@ -131,7 +131,7 @@ func TestFetchRunsNothing(t *testing.T) {
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("a hook or a filter ran")
 	}
-	git(t, outside, "clone", "-q", repo, "clone")
+	runGit(t, outside, "clone", "-q", repo, "clone")
 	if _, err := os.Stat(ran); err != nil {
 		t.Error("a plain clone runs nothing either, so this test shows nothing")
 	}
