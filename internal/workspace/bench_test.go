@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -20,9 +21,19 @@ func standardLibrary(b *testing.B) *fixture {
 type race map[string][]time.Duration
 
 func (r race) time(name string, f func()) {
-	started := time.Now()
+	started, used := time.Now(), cpuTime()
 	f()
 	r[name] = append(r[name], time.Since(started))
+	r[name+"-cpu"] = append(r[name+"-cpu"], cpuTime()-used)
+}
+
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage)
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }
 
 func (r race) report(b *testing.B) {

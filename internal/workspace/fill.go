@@ -111,13 +111,14 @@ func (c *Copy) reuse(ctx context.Context) (tree, error) {
 // checkOut adds to the copy's folder, which holds left, the rest of c.Base.
 func (c *Copy) checkOut(ctx context.Context, left tree) (err error) {
 	missing := tree{}
-	for path, e := range c.Base {
-		if kept, ok := left[path]; ok {
-			c.Base[path] = kept
-		} else {
-			missing[path] = e
+	if len(left) < len(c.Base) {
+		for path, e := range c.Base {
+			if !left[path].exists() {
+				missing[path], left[path] = e, e
+			}
 		}
 	}
+	c.Base = left
 	var files []string
 	for _, path := range missing.paths() {
 		switch e := c.Base[path]; {

@@ -36,9 +36,9 @@ func (s scan) run(ctx context.Context) (t tree, skipped []string, err error) {
 	if err == nil {
 		t, err = s.take(ctx, paths)
 	}
-	for _, path := range paths {
-		if _, taken := t[path]; !taken && holds(s.dir, path) { // a pipe, or a file that cannot be read
-			skipped = append(skipped, path)
+	for i := 0; i < len(paths) && len(t) < len(paths); i++ {
+		if _, taken := t[paths[i]]; !taken && holds(s.dir, paths[i]) { // a pipe, or a file that cannot be read
+			skipped = append(skipped, paths[i])
 		}
 	}
 	return t, slices.DeleteFunc(skipped, func(path string) bool { return t[path].exists() }), err
@@ -48,9 +48,11 @@ func (s scan) run(ctx context.Context) (t tree, skipped []string, err error) {
 func (s scan) take(ctx context.Context, paths []string) (tree, error) {
 	started := time.Now()
 	entries := make([]entry, len(paths))
+	stat, done := lstatBelow(s.dir)
+	defer done()
 	var bytes atomic.Int64
 	err := each(ctx, len(paths), func(i int) (err error) {
-		if entries[i], err = lstat(fsutil.Join(s.dir, paths[i])); bytes.Add(entries[i].Size) > s.maxBytes {
+		if entries[i], err = stat(paths[i]); bytes.Add(entries[i].Size) > s.maxBytes {
 			return s.tooLarge(fmt.Sprintf("%d GB", s.maxBytes>>30))
 		}
 		return s.unlessHarmless(err)

@@ -83,9 +83,11 @@ type sighting struct {
 func (h *History) compare(ctx context.Context, l listing, known iter.Seq2[string, entry], f func(path string, was, now entry), unlisted func(string, entry)) error {
 	const size = 1024
 	batch, now := make([]sighting, 0, min(size, len(l.paths))), make([]entry, min(size, len(l.paths)))
+	stat, done := lstatBelow(h.project)
+	defer done()
 	flush := func() {
 		if each(ctx, len(batch), func(i int) error {
-			now[i], _ = lstat(fsutil.Join(h.project, batch[i].path))
+			now[i], _ = stat(batch[i].path)
 			return nil
 		}) == nil {
 			for i, s := range batch {

@@ -87,21 +87,23 @@ func visit(ctx context.Context, root string, folders []string, f func(rel string
 // It returns what is left.
 func sweep(ctx context.Context, root string, had, want tree) (tree, error) {
 	left := make(tree, len(had))
+	stat, done := lstatBelow(root)
+	defer done()
 	var mu sync.Mutex
 	for next := []string{"."}; len(next) > 0; {
 		folders := next
 		next = nil
 		err := visit(ctx, root, folders, func(rel string) error {
-			path, wanted := fsutil.Join(root, rel), want[rel]
-			e, err := lstat(path)
+			was, wanted := had[rel], want[rel]
+			e, err := stat(rel)
 			switch {
 			case err != nil:
 				return err
 			case e.Mode.IsDir() && e.Mode == wanted.Mode|0o700:
-			case had[rel].vouchesFor(e) && had[rel].serves(wanted):
-				e = had[rel]
+			case was.vouchesFor(e) && was.serves(wanted):
+				e = was
 			default:
-				return removeAll(path)
+				return removeAll(fsutil.Join(root, rel))
 			}
 			mu.Lock()
 			defer mu.Unlock()

@@ -10,9 +10,20 @@ import (
 )
 
 // lstat returns an entry without its content.
-func lstat(path string) (entry, error) {
+func lstat(path string) (entry, error) { return lstatAt(unix.AT_FDCWD, path) }
+
+// lstatBelow returns lstat for paths relative to dir, which spares the kernel the way there. The caller must call done.
+func lstatBelow(dir string) (stat func(rel string) (entry, error), done func()) {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return func(string) (entry, error) { return entry{}, &fs.PathError{Op: "open", Path: dir, Err: err} }, func() {}
+	}
+	return func(rel string) (entry, error) { return lstatAt(fd, rel) }, func() { _ = unix.Close(fd) }
+}
+
+func lstatAt(dir int, path string) (entry, error) {
 	var st unix.Stat_t
-	if err := unix.Lstat(path, &st); err != nil {
+	if err := unix.Fstatat(dir, path, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return entry{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
 	switch perm := fs.FileMode(st.Mode).Perm(); st.Mode & unix.S_IFMT {

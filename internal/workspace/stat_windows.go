@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 )
 
 // lstat returns an entry without its content. It has no stamp, so files are always read.
@@ -20,6 +21,10 @@ func lstat(path string) (entry, error) {
 		return entry{Mode: fs.ModeSymlink}, nil
 	}
 	return entry{Mode: fs.ModeIrregular}, nil
+}
+
+func lstatBelow(dir string) (stat func(rel string) (entry, error), done func()) {
+	return func(rel string) (entry, error) { return lstat(filepath.Join(dir, rel)) }, func() {}
 }
 
 func ownGroup(*exec.Cmd) {}
