@@ -7,6 +7,7 @@ package dialect
 
 import (
 	"cadre/internal/agent"
+	"cmp"
 )
 
 // A Dialect is one tool's convention for agent files.
@@ -57,15 +58,15 @@ func All() []Dialect {
 
 // defaults returns what an agent with no parent starts from.
 func (r *reader) defaults() *agent.Definition {
-	d := agent.Default()
-	if r.in.Dialect.mode != "" {
-		d.Mode = r.in.Dialect.mode
-	}
+	d := *r.keys.usual
 	switch {
 	case r.isRole():
-		roleDefaults(d)
+		roleDefaults(&d)
 	case r.in.Dialect.Name == "gemini":
 		d.Profile.Spawn.Restricted = true
+	case r.in.Dialect.mode == "":
+		return r.keys.usual
 	}
-	return d
+	d.Mode = cmp.Or(r.in.Dialect.mode, d.Mode)
+	return new(d)
 }

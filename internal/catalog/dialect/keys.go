@@ -145,13 +145,17 @@ func foreignLimitKeys() []Key {
 }
 
 // Keys is the index of every dialect's keys. It is safe for concurrent use.
-type Keys struct{ top, limits table }
+type Keys struct {
+	top, limits table
+	// usual are the defaults that most agents share.
+	usual *agent.Definition
+}
 
 // NewKeys builds the index.
 func NewKeys() *Keys {
 	limits := append(limitKeys(), foreignLimitKeys()...)
 	// Most tools write limits at the top level, where max_tokens already means one reply.
-	return &Keys{top: newTable(Own(), foreignKeys(), limits), limits: newTable(limits)}
+	return &Keys{top: newTable(Own(), foreignKeys(), limits), limits: newTable(limits), usual: agent.Default()}
 }
 
 // A table finds a key by the folded form of any of its names.
