@@ -7,6 +7,7 @@ package llm
 import (
 	"encoding/json"
 	"strings"
+	"unique"
 )
 
 // Role says who wrote a message.
@@ -29,7 +30,7 @@ type Message struct {
 	// Model is the PROVIDER/ID that wrote an Assistant message.
 	Model string `json:"model,omitempty"`
 
-	encoding string
+	encoding unique.Handle[string]
 	encoded  []byte
 }
 
@@ -105,7 +106,7 @@ func (m *Message) Calls() []Call {
 
 // Encoded returns encode(m), remembered until another encoding is asked for,
 // so that a turn costs only its new messages. Do not modify the result.
-func (m *Message) Encoded(encoding string, encode func(*Message) []byte) []byte {
+func (m *Message) Encoded(encoding unique.Handle[string], encode func(*Message) []byte) []byte {
 	if m.encoding != encoding {
 		m.encoding, m.encoded = encoding, encode(m)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"unique"
 
 	"cadre/internal/llm"
 )
@@ -23,11 +24,11 @@ type Audience struct {
 }
 
 // Encoding names the audience's variant of a format, for llm.Message.Encoded.
-func (a Audience) Encoding(format string) string {
+func (a Audience) Encoding(format string) unique.Handle[string] {
 	if a.TextOnly {
 		format += ",text"
 	}
-	return format + " " + a.Provider
+	return unique.Make(format + " " + a.Provider)
 }
 
 // Wrote reports whether m came from the audience's provider, which alone can read its reasoning.
