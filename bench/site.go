@@ -27,6 +27,8 @@ type site struct {
 	env           []string
 	// size is how much there is of whatever the workloads are about.
 	size int
+	// repeats is the most times that the current workload is run.
+	repeats int
 }
 
 // visit gives work a new site, and removes it afterwards.
@@ -155,7 +157,8 @@ func (s *site) converse(result string, replies []scripted.Reply, flags ...string
 // typical repeats a quick measurement, and returns the sample with the median wall time.
 func (s *site) typical(measure func(*site) sample) sample {
 	var samples []sample
-	for started := time.Now(); len(samples) == 0 || !s.tiny && len(samples) < 9 && time.Since(started) < time.Second; {
+	s.repeats = s.unlessTiny(9)
+	for started := time.Now(); len(samples) == 0 || len(samples) < s.repeats && time.Since(started) < time.Second; {
 		s.model.load()
 		samples = append(samples, measure(s))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -60,6 +61,9 @@ func (b *bench) measureGroup(g group, size int) map[string]sample {
 		b.visit(size, func(s *site) {
 			if g.prepare != nil {
 				g.prepare(s)
+			}
+			if !b.tiny {
+				syscall.Sync() // or cadre's own syncs would wait for these files
 			}
 			for _, w := range picked {
 				if b.attempt(fullName(w), func() { samples[w.name] = s.typical(w.measure) }) {

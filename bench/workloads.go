@@ -40,6 +40,14 @@ func oneCall(result, tool string, a args, flags ...string) func(*site) sample {
 	return func(s *site) sample { return s.converse(result, []scripted.Reply{calls(1, tool, a)}, flags...) }
 }
 
+// once is for a workload that would find its work done if it were repeated.
+func once(measure func(*site) sample) func(*site) sample {
+	return func(s *site) sample {
+		s.repeats = 1
+		return measure(s)
+	}
+}
+
 func smallCommands() []workload {
 	return []workload{
 		{"--version", command("cadre", "--version")},
@@ -85,7 +93,8 @@ func groups() []group {
 			{"readonly shell", oneCall("42", "bash", args{"command": "echo $((6*7))"}, "--agent", "explore")},
 			{"snapshot and command", change},
 			{"undo", undo},
-			{"shadow", command(done, "agent test build --task Work")},
+			{"first shadow", once(command(done, "agent test build --task Work"))},
+			{"later shadow", command(done, "agent test build --task Work")},
 			{"screen, complete a path", screen("@q0/f1.g", "f1.go")},
 		}},
 		{"turns", 5000, nil, []workload{
