@@ -186,7 +186,7 @@ func (m *merger) place(path string) error {
 	if rel, inside := fsutil.Rel(m.dir, filepath.Clean(theirs.Content)); theirs.isLink() && filepath.IsAbs(theirs.Content) && inside {
 		theirs.Content = filepath.Join(m.Origin, rel)
 	}
-	defer fsutil.Hold(context.Background(), fsutil.Join(m.top, to))() // against an edit by another agent
+	release := fsutil.Hold(context.Background(), fsutil.Join(m.top, to)) // against an edit by another agent
 	ours, err := m.look(to)
 	switch {
 	case err != nil || ours.same(theirs):
@@ -201,7 +201,7 @@ func (m *merger) place(path string) error {
 	default:
 		_, err = m.putBeside(to, theirs, "both sides changed it, and it is not a file on both")
 	}
-	if errors.Is(err, errMovedOn) {
+	if release(); errors.Is(err, errMovedOn) {
 		return m.place(path)
 	} else if err != nil {
 		return err
