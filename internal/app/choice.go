@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"cadre/internal/agent"
 	"cadre/internal/engine"
@@ -133,20 +132,4 @@ func (c *Conversation) ID() string {
 // termsOf returns as much of a past as decides the terms of the next run.
 func termsOf(run *event.Run, def *agent.Definition, wasChild bool) *engine.Past {
 	return &engine.Past{Memory: &engine.Memory{LastRun: run, Definition: def, WasChild: wasChild}}
-}
-
-// reload reads the config and the agent files for work that is about to begin.
-func (c *Conversation) reload() (directory, error) {
-	app, err := c.App()
-	if err != nil {
-		return directory{}, err
-	}
-	if keys := app.KeyVariables(); !slices.Equal(keys, c.keyVariables) {
-		c.retired = append(c.retired, c.runner) // its background jobs go on
-		c.hideKeys(keys)
-	}
-	c.mu.Lock()
-	c.app = app
-	c.mu.Unlock()
-	return app.directory()
 }

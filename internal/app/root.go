@@ -14,6 +14,22 @@ import (
 
 const defaultAgent = "build"
 
+// reload reads the config and the agent files for work that is about to begin.
+func (c *Conversation) reload() (directory, error) {
+	app, err := c.App()
+	if err != nil {
+		return directory{}, err
+	}
+	if keys := app.KeyVariables(); !slices.Equal(keys, c.keyVariables) {
+		c.retired = append(c.retired, c.runner) // its background jobs go on
+		c.hideKeys(keys)
+	}
+	c.mu.Lock()
+	c.app = app
+	c.mu.Unlock()
+	return app.directory()
+}
+
 // reopen returns nil for a new conversation.
 func (c *Conversation) reopen() (*engine.Past, error) {
 	if c.id != "" {

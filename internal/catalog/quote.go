@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"cadre/internal/plain"
 )
 
 // fillShell is fill for a command. It quotes each value as its place needs, and fails where no quoting would keep it text.
@@ -113,5 +115,5 @@ func quote(text string) string {
 	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+@:./") == "" {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return plain.ShellWord(text)
 }

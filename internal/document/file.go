@@ -18,6 +18,7 @@ import (
 	"unsafe"
 
 	"cadre/internal/diag"
+	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 )
 
@@ -59,10 +60,7 @@ func read(path string, room int) *File {
 		return newFile(path, unsafe.String(unsafe.SliceData(data), len(data)), room) // nothing else holds data
 	}
 	f := &File{Path: path, room: room, missing: errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	f.At(0, 0).Fail("cannot read the file: "+err.Error(), "make it a text file that you can read, or remove it")
+	f.At(0, 0).Fail("cannot read the file: "+fsutil.Cause(err).Error(), "make it a text file that you can read, or remove it")
 	return f
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"cadre/internal/diag"
+	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 )
 
@@ -30,11 +31,8 @@ type Format struct {
 // Read decodes the file at path, which may be a pipe. Its error is a diag.Diagnostic.
 func (f Format) Read(path string, into any) error {
 	data, err := readStored(path)
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		return f.Fault(path, "cannot read it: "+err.Error())
+		return f.Fault(path, "cannot read it: "+fsutil.Cause(err).Error())
 	}
 	text := plain.Decode(data)
 	at := func(offset int, message, fix string) error {

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,12 +42,7 @@ func (e *exporter) scope(tool string) scope {
 	return s
 }
 
-func patternOf(r policy.Rule) string {
-	if r.Pattern == "" {
-		return "*"
-	}
-	return r.Pattern
-}
+func patternOf(r policy.Rule) string { return cmp.Or(r.Pattern, "*") }
 
 func patternsFor(rules []policy.Rule, tool string) []string {
 	var patterns []string
@@ -219,12 +215,12 @@ func (e *exporter) serverTools() []string {
 			e.note("the copy lists its tools, so it has only the MCP tools that the agent names")
 		}
 	}
-	plain := regexp.MustCompile(`^mcp__[\w-]+__([\w-]+|\*)$`)
+	simple := regexp.MustCompile(`^mcp__[\w-]+__([\w-]+|\*)$`)
 	var kept, lost []string
 	for _, r := range named {
 		switch {
 		case !strings.HasPrefix(r.Tool, "mcp__") || !e.has(r.Tool) || slices.Contains(kept, r.Tool):
-		case e.readonly() || e.Profile.NoNetwork || !plain.MatchString(r.String()) || e.restricts(r.Tool):
+		case e.readonly() || e.Profile.NoNetwork || !simple.MatchString(r.String()) || e.restricts(r.Tool):
 			lost = append(lost, r.String())
 		default:
 			kept = append(kept, r.Tool)

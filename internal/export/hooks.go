@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cadre/internal/agent"
+	"cadre/internal/plain"
 )
 
 func isCommand(p agent.Processor) bool { return p.Command != "" }
@@ -65,7 +66,7 @@ func hookGroup(p agent.Processor, tools []string) mapping {
 		group.add("matcher", strings.Join(names, "|"))
 	}
 	// Any failure blocks in cadre, and only exit code 2 in Claude Code.
-	command := `CADRE_PROJECT_DIR="$CLAUDE_PROJECT_DIR" bash -c '` + strings.ReplaceAll(p.Command, "'", `'\''`) + "' || exit 2"
+	command := `CADRE_PROJECT_DIR="$CLAUDE_PROJECT_DIR" bash -c ` + plain.ShellWord(p.Command) + " || exit 2"
 	seconds := int(math.Ceil(cmp.Or(p.Timeout, time.Minute).Seconds()))
 	group.add("hooks", []mapping{{{"type", "command"}, {"command", command}, {"timeout", seconds}}})
 	return group

@@ -84,11 +84,16 @@ func regular(info fs.FileInfo, err error) (fs.FileInfo, error) {
 
 // pathError reports err against path, and not against a temporary file.
 func pathError(op, path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	if errors.Is(err, syscall.ELOOP) {
+	if err = Cause(err); errors.Is(err, syscall.ELOOP) {
 		err = ErrLink
 	}
 	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+// Cause returns an error without the operation and the path, for a message that names the file itself.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }

@@ -115,6 +115,9 @@ func Series(items []string) string {
 	return strings.Join(items, "")
 }
 
+// ShellWord returns text in single quotes, which any shell reads as one word.
+func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
 // Decode returns a file's text as UTF-8 with \n line ends, going by its byte order mark.
 // Damage becomes U+FFFD. A string that is clean already is not copied.
 func Decode[T string | []byte](data T) string {

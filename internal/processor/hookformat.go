@@ -3,7 +3,6 @@ package processor
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"cadre/internal/agent"
 	"cadre/internal/engine"
+	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/tool"
 )
@@ -76,7 +76,7 @@ func asShellCommand(plan tool.Plan) tool.Plan {
 	plan.Action.Tool = "bash"
 	plan.Args = struct {
 		Command string `json:"command"`
-	}{fmt.Sprintf("%s '%s'", program, strings.ReplaceAll(plan.Action.Command, "'", `'\''`))}
+	}{program + " " + plain.ShellWord(plan.Action.Command)}
 	return plan
 }
 

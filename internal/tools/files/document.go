@@ -135,7 +135,7 @@ func (d *document) save(text string) (*tool.FileVersion, error) {
 		err = fsutil.Replace(d.path, data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s was not changed: %w", d, cause(err))
+		return nil, fmt.Errorf("%s was not changed: %w", d, fsutil.Cause(err))
 	}
 	return versionOf(d.path, data), nil
 }

@@ -113,14 +113,7 @@ func (t target) explain(err error, grant tool.Grant) error {
 	case errors.Is(err, syscall.ENOTDIR):
 		return fmt.Errorf("%s: a file is where a folder is needed", t)
 	}
-	return fmt.Errorf("%s: %w", t, cause(err))
-}
-
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return fmt.Errorf("%s: %w", t, fsutil.Cause(err))
 }
 
 func mayRead(grant tool.Grant, path string) bool { return grant.MayRead == nil || grant.MayRead(path) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"cadre/internal/fsutil"
 	"cadre/internal/plain"
 	"cadre/internal/search"
 	"cadre/internal/tool"
@@ -65,7 +66,7 @@ func (p *page) note(path string, err error, grant tool.Grant) error {
 		return p.explain(err, grant)
 	default:
 		p.failures++
-		p.firstFailure = cmp.Or(p.firstFailure, p.show(path)+": "+cause(err).Error())
+		p.firstFailure = cmp.Or(p.firstFailure, p.show(path)+": "+fsutil.Cause(err).Error())
 	}
 	return nil
 }

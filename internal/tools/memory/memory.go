@@ -24,9 +24,6 @@ import (
 //go:embed memory.txt
 var description string
 
-// ToolName is the name of the tool.
-const ToolName = "memory"
-
 const (
 	// header gives the format's version. Below it, each line is a note.
 	header = "<!-- cadre memory, version 1 -->"
@@ -68,7 +65,7 @@ type args struct {
 
 // Tool returns the tool with which the agent changes its notes.
 func (n Notes) Tool() tool.Tool {
-	return tool.New(ToolName, policy.Internal, description, func(_ tool.Env, a args) (tool.Plan, error) {
+	return tool.New("memory", policy.Internal, description, func(_ tool.Env, a args) (tool.Plan, error) {
 		note := strings.Join(strings.Fields(a.Note), " ")
 		if note == "" && a.Forget == "" {
 			return tool.Plan{}, errors.New("give a note, something to forget, or both")

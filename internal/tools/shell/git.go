@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cadre/internal/fsutil"
+	"cadre/internal/plain"
 	"cadre/internal/policy"
 	"cadre/internal/sandbox"
 )
@@ -38,7 +39,7 @@ func (e *execution) explainGit() string {
 			continue
 		}
 		rel, _ := filepath.Rel(e.dir, hidden)
-		if word := " ':(exclude,literal)" + strings.ReplaceAll(rel, "'", `'\''`) + "'"; !strings.Contains(pathspec, word) && len(pathspec) < maxPathspec {
+		if word := " " + plain.ShellWord(":(exclude,literal)"+rel); !strings.Contains(pathspec, word) && len(pathspec) < maxPathspec {
 			pathspec += word
 		}
 	}
