@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"cadre/internal/fsutil"
 )
 
 const commandsUnknown = "what commands changed is not known, since "
@@ -107,7 +109,7 @@ func (h *History) byCommand(log *runLog, now sighting, was entry) (ours bool, at
 		at, _ = changeTime(filepath.Join(h.project, now.path))
 	default: // only its folder tells the time, and only that of its last change
 		at = h.folderChangedAt(now.path)
-		return log.spans[0][0]-tick(at) <= at && (at <= log.last || !log.Killed), at
+		return log.spans[0][0]-fsutil.Tick(at) <= at && (at <= log.last || !log.Killed), at
 	}
 	// What is older than the prompt came with a folder that was moved. At a new path it may be the only copy.
 	for dir := filepath.Dir(now.path); dir != "." && was.exists() && at < log.Started.UnixNano(); dir = filepath.Dir(dir) {
@@ -193,7 +195,7 @@ func (h *History) othersResults(own string, since time.Time) (results []tree) {
 		}
 	}
 	for _, name := range h.stepNames() {
-		if file, _ := lstat(h.store.path(name)); file.Modified < since.UnixNano()-tick(file.Modified) {
+		if file, _ := lstat(h.store.path(name)); file.Modified < since.UnixNano()-fsutil.Tick(file.Modified) {
 			continue
 		}
 		step, err := h.loadStep(name)

@@ -41,7 +41,7 @@ func (h *History) indexed(listed []string) iter.Seq2[string, entry] {
 			var id [len(inGit) + 64]byte
 			if !yield(filepath.FromSlash(name), entry{
 				Content: string(hex.AppendEncode(append(id[:0], inGit...), file.Object)),
-				Size:    int64(file.Size), Modified: file.Modified, Stamp: stamp{file.Changed, uint64(file.Inode)},
+				Size:    int64(file.Size), Modified: file.Modified, Stamp: fsutil.Stamp{Changed: file.Changed, Inode: uint64(file.Inode)},
 			}) {
 				return
 			}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+
+	"cadre/internal/fsutil"
 )
 
 // A runLog is what a Recorder wrote.
@@ -53,5 +55,5 @@ func (e entry) changedAt() int64 { return cmp.Or(e.Stamp.Changed, e.Modified) }
 
 // inCommand reports whether a command was running at a time that the file system gave.
 func (log *runLog) inCommand(at int64) bool {
-	return slices.ContainsFunc(log.spans, func(span [2]int64) bool { return span[0]-tick(at) <= at && at <= span[1] })
+	return slices.ContainsFunc(log.spans, func(span [2]int64) bool { return span[0]-fsutil.Tick(at) <= at && at <= span[1] })
 }

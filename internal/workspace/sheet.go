@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"cadre/internal/fsutil"
 )
 
 // A sheet is the text of a stored file: a header with the format's version, and lines of
@@ -71,7 +73,7 @@ type line struct {
 }
 
 func (l line) entry() entry {
-	return entry{Mode: fs.FileMode(l.n[0]), Content: l.value, Size: l.n[1], Modified: l.n[2], Shared: l.n[3] == 1, Stamp: stamp{l.n[4], uint64(l.n[5])}}
+	return entry{Mode: fs.FileMode(l.n[0]), Content: l.value, Size: l.n[1], Modified: l.n[2], Shared: l.n[3] == 1, Stamp: fsutil.Stamp{Changed: l.n[4], Inode: uint64(l.n[5])}}
 }
 
 var errCutShort = errors.New("is cut short")

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 
 	"golang.org/x/sys/unix"
+
+	"cadre/internal/fsutil"
 )
 
 // lstat returns an entry without its content.
@@ -33,7 +35,7 @@ func lstatAt(dir int, path string) (entry, error) {
 		return entry{Mode: fs.ModeSymlink}, nil
 	case unix.S_IFREG:
 		e := entry{Mode: perm, Size: st.Size, Modified: st.Mtim.Nano(), Shared: st.Nlink > 1}
-		e.Stamp = stamp{Changed: st.Ctim.Nano(), Inode: st.Ino}
+		e.Stamp = fsutil.Stamp{Changed: st.Ctim.Nano(), Inode: st.Ino}
 		return e, nil
 	}
 	return entry{Mode: fs.ModeIrregular}, nil

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"cadre/internal/fsutil"
 )
 
 func TestResumedCopyBringsOnlyNewWork(t *testing.T) {
@@ -140,7 +142,7 @@ func TestRecentStampsVouchForNothing(t *testing.T) {
 	const ms = time.Millisecond
 	read := time.Unix(100, int64(500*ms))
 	for age, want := range map[time.Duration]bool{-ms: false, 10 * ms: false, 30 * ms: true, 1500 * ms: false, 3500 * ms: true} {
-		e := entry{Mode: 0o644, Stamp: stamp{Changed: read.Add(-age).UnixNano(), Inode: 1}}
+		e := entry{Mode: 0o644, Stamp: fsutil.Stamp{Changed: read.Add(-age).UnixNano(), Inode: 1}}
 		if got := e.settled(read).vouchesFor(e); got != want {
 			t.Errorf("changed %v before it was read: vouches = %v", age, got)
 		}

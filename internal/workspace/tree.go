@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"cadre/internal/fsutil"
 )
 
 // A tree is a snapshot of a folder, by relative path.
@@ -16,14 +18,7 @@ type entry struct {
 	Content        string // a file's hash, or a link's target
 	Size, Modified int64
 	Shared         bool // the file has other hard links
-	Stamp          stamp
-}
-
-// A stamp, unless it is zero, differs after any change to a file. It rests on the
-// time of the inode's last change, which no program can set back.
-type stamp struct {
-	Changed int64
-	Inode   uint64
+	Stamp          fsutil.Stamp
 }
 
 func (e entry) exists() bool { return e != entry{} }
@@ -45,24 +40,13 @@ func (e entry) same(o entry) bool { return e.identical(o) || e.Mode.IsDir() && o
 // vouchesFor reports whether a file that has not been read still has e's content.
 func (e entry) vouchesFor(now entry) bool {
 	now.Content = e.Content
-	return e.Stamp != stamp{} && e == now
+	return e.Stamp != fsutil.Stamp{} && e == now
 }
 
-// settled drops the stamp if a change after the given time could fall in the same tick
-// of the file system's clock.
+// settled drops a stamp that a change after the given time could leave as it is.
 func (e entry) settled(at time.Time) entry {
-	if e.Stamp.Changed > at.UnixNano()-tick(e.Stamp.Changed) {
-		e.Stamp = stamp{}
-	}
+	e.Stamp = e.Stamp.Settled(at)
 	return e
-}
-
-// tick returns how far the file system's clock, which gave the time, may lag.
-func tick(nanoseconds int64) int64 {
-	if nanoseconds%int64(time.Second) == 0 {
-		return int64(3 * time.Second)
-	}
-	return int64(20 * time.Millisecond)
 }
 
 func (t tree) size() (bytes int64) {
