@@ -6,8 +6,9 @@
 package dialect
 
 import (
-	"cadre/internal/agent"
 	"cmp"
+
+	"cadre/internal/agent"
 )
 
 // A Dialect is one tool's convention for agent files.
