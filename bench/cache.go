@@ -71,7 +71,7 @@ func busyTurns(s *site) (replies []scripted.Reply) {
 	return replies
 }
 
-// cacheReuse holds a long conversation, resumes it in another process, and has it start children with different tasks.
+// cacheReuse holds a long conversation, resumes it in another process and mode, and has it start children with different tasks.
 func cacheReuse(s *site, f wireFormat) (turns, resume, siblings reuse) {
 	var fanOut scripted.Reply
 	for i := range cacheSiblings {
@@ -82,7 +82,7 @@ func cacheReuse(s *site, f wireFormat) (turns, resume, siblings reuse) {
 	defer server.Close()
 	s.aim(server.URL, f.model)
 	s.cadre(done, "run", "--mode", "auto", "Work")
-	s.cadre(done, "run", "--continue", "More")
+	s.cadre(done, "run", "--continue", "--mode", "normal", "More")
 	if len(server.Faults()) > 0 || server.Unused() > 0 {
 		fail("%d replies are left, and the faults are %q", server.Unused(), server.Faults())
 	}
