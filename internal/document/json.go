@@ -78,7 +78,7 @@ func (n *Node) appendJSON(out []byte) []byte {
 	case Null:
 		return append(out, "null"...)
 	case Scalar:
-		if !n.Quoted && json.Valid([]byte(n.Text)) && !strings.ContainsAny(n.Text, `"[{`) {
+		if !n.Quoted && json.Valid([]byte(n.Text)) && !strings.ContainsAny(n.Text, "\"[{ \t\r\n") {
 			return append(out, n.Text...)
 		}
 		return append(out, hujson.String(n.Text)...)

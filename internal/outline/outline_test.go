@@ -57,13 +57,7 @@ func TestDamagedTextGivesOrderedRangesWithinIt(t *testing.T) {
 				from := rapid.IntRange(0, len(text)).Draw(t, "from")
 				text = text[:from] + rapid.SampledFrom(signs).Draw(t, "sign") + text[rapid.IntRange(from, len(text)).Draw(t, "to"):]
 			}
-			line, depth := 1, -1
-			for _, d := range For(s.name).Definitions(text) {
-				if d.Line < line || d.End < d.Line || d.End > strings.Count(text, "\n")+1 || d.Depth > depth+1 || strings.Contains(d.Head, "\n") {
-					t.Fatalf("%s: %+v in %q", s.name, d, text)
-				}
-				line, depth = d.Line, d.Depth
-			}
+			checkRanges(t, s.name, text)
 		}
 	})
 }

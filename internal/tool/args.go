@@ -111,7 +111,7 @@ func (s *shape) fill(v reflect.Value, value gjson.Result, name string) error {
 	case s.kind == "boolean" && value.IsBool():
 		v.SetBool(value.Bool())
 	case s.kind == "number" && value.Type == gjson.Number:
-		v.SetFloat(value.Num)
+		v.SetFloat(max(-math.MaxFloat64, min(value.Num, math.MaxFloat64)))
 	case s.kind == "integer" && value.Type == gjson.Number && value.Num == math.Trunc(value.Num):
 		v.SetInt(int64(max(math.MinInt32, min(value.Num, math.MaxInt32))))
 	case s.kind == "array" && value.IsArray():

@@ -66,6 +66,7 @@ func (e *Editor) fold(text string) string {
 
 // Press reports whether the key is the editor's. Up and Down are not, at the first and the last row.
 func (e *Editor) Press(key console.Key) bool {
+	key.Text = strings.ToValidUTF8(key.Text, "\uFFFD") // a stray byte would join the line break after it
 	lineStart := strings.LastIndexByte(e.before, '\n') + 1
 	at := len(e.before)
 	lineEnd := at + strings.IndexByte(e.after+"\n", '\n')
