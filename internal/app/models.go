@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -32,6 +33,19 @@ func (app *App) DefaultModel() (*llm.Model, error) {
 // FindModels asks the local servers what they have: all of them if no
 // provider is set up, and otherwise those that the user has mentioned.
 func (app *App) FindModels() { app.Providers.Discover(context.Background(), app.lacksProvider()) }
+
+// ReadyModels yields the known models of the providers that are set up, each as PROVIDER/ID.
+func (app *App) ReadyModels() iter.Seq2[string, provider.ModelInfo] {
+	return func(yield func(string, provider.ModelInfo) bool) {
+		for _, p := range app.Providers.List() {
+			for _, m := range p.Models {
+				if p.Ready && !yield(p.Name+"/"+m.ID, m) {
+					return
+				}
+			}
+		}
+	}
+}
 
 func (app *App) lacksProvider() bool {
 	_, _, err := app.Providers.Resolve("", nil)

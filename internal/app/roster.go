@@ -84,6 +84,16 @@ func CanPick(e catalog.Entry) bool {
 	return e.Err == nil && !e.Disabled && e.ShadowedBy == "" && !e.Definition.Hidden
 }
 
+// Pickable returns the agents that a user is shown, other than those of one mode.
+func (r *Roster) Pickable(except agent.Mode) (agents []*agent.Definition) {
+	for _, e := range r.Entries() {
+		if CanPick(e) && e.Definition.Mode != except {
+			agents = append(agents, e.Definition)
+		}
+	}
+	return agents
+}
+
 // Cards describes the agents that a user can pick or, with all, every definition.
 func (r *Roster) Cards(all bool) []Card {
 	cards := []Card{}

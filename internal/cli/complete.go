@@ -66,12 +66,8 @@ func completeModels(o *app.Options) cobra.CompletionFunc {
 		names := []string{"haiku", "sonnet", "opus"}
 		if setup, err := app.Open(*o); err == nil {
 			names = append(names, slices.Sorted(maps.Keys(setup.Config.ModelAliases))...)
-			for _, p := range setup.Providers.List() {
-				for _, m := range p.Models {
-					if p.Ready {
-						names = append(names, p.Name+"/"+m.ID)
-					}
-				}
+			for name := range setup.ReadyModels() {
+				names = append(names, name)
 			}
 		}
 		return slices.DeleteFunc(names, func(name string) bool {

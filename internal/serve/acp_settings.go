@@ -31,17 +31,11 @@ func (s *session) settings() (settings, error) {
 		return nil, failed(err)
 	}
 	var agents, models acp.SessionConfigSelectOptionsUngrouped
-	for _, e := range roster.Entries() {
-		if app.CanPick(e) && e.Definition.Mode != agent.Subagent {
-			agents = append(agents, value(e.Name, e.Name, e.Definition.Description))
-		}
+	for _, def := range roster.Pickable(agent.Subagent) {
+		agents = append(agents, value(def.Name, def.Name, def.Description))
 	}
-	for _, p := range setup.Providers.List() {
-		for _, m := range p.Models {
-			if p.Ready {
-				models = append(models, value(p.Name+"/"+m.ID, p.Name+"/"+m.ID, view.ModelFacts(m)))
-			}
-		}
+	for name, m := range setup.ReadyModels() {
+		models = append(models, value(name, name, view.ModelFacts(m)))
 	}
 	model := "none"
 	if terms.Model != nil {

@@ -234,16 +234,11 @@ func (s *screen) chooseModel(name string) error {
 	s.background(func() func() {
 		d := &dialog{title: "Choose a model", aside: " · /model PROVIDER/ID takes any other", filters: true}
 		setup.FindModels()
-		for _, p := range setup.Providers.List() {
-			for _, m := range p.Models {
-				name := p.Name + "/" + m.ID
-				if name == current {
-					d.selected = len(d.choices)
-				}
-				if p.Ready {
-					d.choices = append(d.choices, choice{label: ink.Line(name), detail: view.ModelFacts(m), pick: func() { use(name) }})
-				}
+		for name, m := range setup.ReadyModels() {
+			if name == current {
+				d.selected = len(d.choices)
 			}
+			d.choices = append(d.choices, choice{label: ink.Line(name), detail: view.ModelFacts(m), pick: func() { use(name) }})
 		}
 		return func() {
 			if len(d.choices) == 0 && s.next.fault != "" {

@@ -65,16 +65,11 @@ func (s *screen) faults() (found []diag.Diagnostic) {
 }
 
 // agents returns those that the user may pick, other than those of one mode.
-func (s *screen) agents(except agent.Mode) (agents []*agent.Definition) {
+func (s *screen) agents(except agent.Mode) []*agent.Definition {
 	if s.setup.roster == nil {
 		return nil
 	}
-	for _, e := range s.setup.roster.Entries() {
-		if app.CanPick(e) && e.Definition.Mode != except {
-			agents = append(agents, e.Definition)
-		}
-	}
-	return agents
+	return s.setup.roster.Pickable(except)
 }
 
 // choose shows a choice at once. The model that follows from it is found in the background, as that may take a request.
