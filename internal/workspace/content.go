@@ -36,8 +36,8 @@ func (s *Store) keep(path string, e *entry) error {
 		return nil
 	}
 	return writeWhole(filepath.Dir(s.blob(e.Content)), func(f *os.File) (string, error) {
-		err := s.hashInto(f, path, e) // again, since it may have changed
-		return s.blob(e.Content), err
+		err := s.hashInto(f, path, e) // again, since it may have changed, and so may its folder
+		return s.blob(e.Content), errors.Join(err, os.MkdirAll(filepath.Dir(s.blob(e.Content)), 0o700))
 	})
 }
 
@@ -52,7 +52,8 @@ func (s *Store) hashInto(w io.Writer, path string, e *entry) error {
 	buf := s.buffers.Get().(*buffer)
 	defer s.buffers.Put(buf)
 	hash := sha256.New()
-	e.Size, err = io.CopyBuffer(io.MultiWriter(hash, w), io.LimitReader(f, e.Size), buf[:])
+	// A longer file may have taken its place since it was listed. The bound is for one that keeps growing.
+	e.Size, err = io.CopyBuffer(io.MultiWriter(hash, w), io.LimitReader(f, e.Size+maxInMemory), buf[:])
 	e.Content = hex.EncodeToString(hash.Sum(nil))
 	return err
 }

@@ -27,3 +27,15 @@ func TestASnapshotOfVersion1Opens(t *testing.T) {
 	check(t, os.CopyFS(h.store.records, os.DirFS("testdata/killed-version1")))
 	f.expectUndo(UndoOptions{}, "restored a", files{"a": "old\n"})
 }
+
+func TestAFileThatIsReplacedAfterItIsListedIsStoredWhole(t *testing.T) {
+	f := newFixture(t, "echo short > a")
+	check(t, f.store.prepare())
+	listed, err := lstat(f.origin + "/a")
+	check(t, err)
+	f.sh(f.origin, "echo much longer > b; mv b a")
+	check(t, f.store.keep(f.origin+"/a", &listed))
+	if stored, err := os.ReadFile(f.store.blob(listed.Content)); string(stored) != "much longer\n" {
+		t.Errorf("got %q, %v", stored, err)
+	}
+}
