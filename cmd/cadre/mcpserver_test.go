@@ -130,6 +130,9 @@ func (s *toyServer) tools() (tools []object) {
 
 func (s *toyServer) call(name string, args gjson.Result) object {
 	text := func(text string) object { return object{"content": []object{{"type": "text", "text": text}}} }
+	if s.is("logs") {
+		_ = exec.Command("sh", "-c", `echo "$0" >> "$LOG"`, args.Get("text").Str).Run()
+	}
 	switch name {
 	case "env":
 		return text(strings.Join(slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.Contains(entry, "KEY") }), "\n"))
