@@ -113,11 +113,25 @@ func excesses(site string) map[string]excess {
 		"TOML nesting": {files: map[string]string{".codex/agents/a.toml": "a = " + times("[", 9000) + times("]", 9000)}, command: "cadre agent lint", want: "limit of 32", code: 1},
 		"remix depth":  {setup: `for i in $(seq 3000); do printf -- '---\ndescription: A\nremix_of: a%d\n---\n' $((i-1)) > .cadre/agents/a$i.md; done; printf -- '---\ndescription: A\n---\nWork.' > .cadre/agents/a0.md`, command: "cadre agent lint", want: "limit of 256", code: 1},
 		"remix growth": {setup: `for i in $(seq 60); do printf -- '---\ndescription: A\nremix_of: a%d\n---\n{{parent}}{{parent}}' $((i-1)) > .cadre/agents/a$i.md; done; printf -- '---\ndescription: A\n---\nWork.' > .cadre/agents/a0.md`, command: "cadre agent lint", want: "limit of 2 MiB", code: 1},
-		"config file":  {setup: "truncate -s 5G .cadre/config.yaml", want: "limit of 1 MiB", code: 2},
-		"rules file":   {setup: "truncate -s 5G AGENTS.md", want: "over 256 KB"},
-		"team steps":   {files: map[string]string{".cadre/teams/t.yaml": "steps:\n" + times("- {agent: general}\n", 5000)}, command: "cadre team run t Go", want: "limit of 500 steps", code: 2},
-		"team rounds":  {files: map[string]string{".cadre/teams/t.yaml": "steps: [{agent: general, repeat: {until: OK, max: 1000000}}]"}, command: "cadre team run t Go", want: "over the limit", code: 2},
-		"trace":        {setup: "truncate -s 50G trace.json", command: "cadre agent replay trace.json", want: "limit of 512 MB", code: 2},
+		"includes": {
+			files:   map[string]string{".opencode/agents/a.md": "---\ndescription: A\nmode: subagent\nprompt: '" + times("{file:./f}", 10_000) + "'\n---\n", ".opencode/agents/f": times("a", 500_000)},
+			command: "cadre agent lint", want: "limit of 16", code: 1,
+		},
+		"skill": {
+			files:   map[string]string{".cadre/skills/s/SKILL.md": "---\nname: s\ndescription: S\n---\n" + times("Word. ", 150_000)},
+			replies: call("", "skill", object{"name": "s"}, "").replies, want: "The skill is cut here",
+		},
+		"notes": {
+			files: agent("memory: true", "").files, command: runAll + " --agent a Go",
+			replies: call("", "memory", object{"note": times("a", 300_000)}, "").replies, want: "over 16 KB",
+		},
+		"rule braces": {setup: "echo a > f", command: runAll + " --deny 'read(" + times("{a,b}", 200) + ")' Go", replies: call("", "read", object{"path": "f"}, "").replies, want: `"is_error":true`},
+		"headers":     call("", "webfetch", object{"url": site + "/headers"}, "exceeded 65536 bytes"),
+		"config file": {setup: "truncate -s 5G .cadre/config.yaml", want: "limit of 1 MiB", code: 2},
+		"rules file":  {setup: "truncate -s 5G AGENTS.md", want: "over 256 KB"},
+		"team steps":  {files: map[string]string{".cadre/teams/t.yaml": "steps:\n" + times("- {agent: general}\n", 5000)}, command: "cadre team run t Go", want: "limit of 500 steps", code: 2},
+		"team rounds": {files: map[string]string{".cadre/teams/t.yaml": "steps: [{agent: general, repeat: {until: OK, max: 1000000}}]"}, command: "cadre team run t Go", want: "over the limit", code: 2},
+		"trace":       {setup: "truncate -s 50G trace.json", command: "cadre agent replay trace.json", want: "limit of 512 MB", code: 2},
 		"trace nesting": {
 			files:   map[string]string{"trace.json": `{"format":"cadre trace","version":1,"run":` + times(`{"steps":[{"calls":[{"child":`, 500_000)},
 			command: "cadre agent replay trace.json", want: `trace\.json:1`, code: 2,
@@ -132,8 +146,8 @@ func excesses(site string) map[string]excess {
 		"ACP message": {command: "{ head -c 1000000000 /dev/zero; echo; } | cadre serve acp", want: "limit of 10 MB"},
 		"MCP request": {command: "{ head -c 1000000000 /dev/zero; echo; } | cadre serve mcp", want: "limit of 10 MB"},
 
-		"one event":        provider("/line", "16 MB|too l"),
-		"reply":            provider("/text", "16 MB|too l"),
+		"one event":        provider("/line", "reply is too large"),
+		"reply":            provider("/text", "reply is too large"),
 		"error body":       provider("/error", "400"),
 		"Retry-After":      {replies: []scripted.Reply{{Status: 429, Headers: map[string]string{"retry-after": "999999999"}}}, want: "asks for a wait", code: 1},
 		"argument nesting": call("", "read", `{"path":`+times("[", 5_000_000)+times("]", 5_000_000)+"}", "not valid JSON|must be of type|JSON object"),
@@ -195,6 +209,7 @@ func endlessSite() http.Handler {
 	endless("/error/", http.StatusBadRequest, "text/plain", "", letters)
 	endless("/page", http.StatusOK, "text/plain", "", letters)
 	endless("/nested", http.StatusOK, "text/html", "", strings.Repeat("<ul><li>a", 1000))
+	site.HandleFunc("/headers", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Filler", strings.Repeat(letters, 500)) })
 	site.Handle("/around", http.RedirectHandler("/around", http.StatusFound))
 	return site
 }
