@@ -70,6 +70,7 @@ func writeRepository(s *site) {
 		time.Sleep(2 * time.Second) // neither git nor cadre trusts the times of a file that has only just changed
 	}
 	output(s.command("git", "status"))
+	output(s.command("git", "grep", "Handle1Request")) // a file's first reader pays to have its access time written
 }
 
 // reads writes a file, and returns replies that each read another line of it, in a cycle that ends with its last.
