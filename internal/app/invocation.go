@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,7 +19,6 @@ import (
 	"cadre/internal/event"
 	"cadre/internal/llm"
 	"cadre/internal/plain"
-	"cadre/internal/policy"
 	"cadre/internal/tool"
 	"cadre/internal/tools/delegate"
 )
@@ -143,14 +141,8 @@ func (in *invocation) perform(ctx context.Context, root *engine.Agent, prompt *e
 	attachments := prompt.Attachments
 	return root.Lead(ctx, prompt, func(ctx context.Context) (engine.Outcome, error) {
 		// The file chose the agent, and not the user, so the gate has a say.
-		start := delegate.Starting(in.child)
-		decision := root.Gate.Judge(root.Authority, start)
-		approved := decision.Verdict == policy.Allow
-		if approve := root.Session.Approve; approve != nil && decision.Verdict == policy.Ask {
-			approved, _ = approve(ctx, engine.Approval{Agent: root, Plan: tool.Plan{Action: start, Summary: in.child.Name}, Decision: decision})
-		}
-		if !approved {
-			return engine.Outcome{}, errors.New("/" + in.Name + " cannot start " + in.child.Name + ": " + decision.Reason + "; " + decision.Remedy)
+		if err := root.Permit(ctx, tool.Plan{Action: delegate.Starting(in.child), Summary: in.child.Name}); err != nil {
+			return engine.Outcome{}, fmt.Errorf("/%s cannot start %s: %w", in.Name, in.child.Name, err)
 		}
 		return handOver(ctx, root, engine.Launch{Definition: in.child, Title: prompt.Typed}, &event.Prompt{Text: prompt.Text, Attachments: attachments})
 	})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"cadre/internal/diag"
 	"cadre/internal/eval"
 	"cadre/internal/fsutil"
+	"cadre/internal/team"
 	"cadre/internal/view"
 )
 
@@ -42,7 +44,7 @@ func newAgentLintCommand(o *app.Options) *cobra.Command {
 	return command
 }
 
-// lint checks agents, and the eval files that are named or that lie beside them.
+// lint checks agents, and the eval files that are named or that lie beside them. With no paths, it checks teams too.
 func lint(setup *app.App, paths []string) (found []diag.Diagnostic, err error) {
 	if others := slices.DeleteFunc(slices.Clone(paths), eval.IsFile); len(others) > 0 || len(paths) == 0 {
 		if found, err = catalog.Lint(setup.CatalogOptions(), others); err != nil {
@@ -57,6 +59,15 @@ func lint(setup *app.App, paths []string) (found []diag.Diagnostic, err error) {
 		agents, err := catalog.Load(setup.CatalogOptions())
 		if err != nil {
 			return nil, err
+		}
+		teams, err := team.Load(setup.Paths, agents.Find)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range teams {
+			if fault, ok := errors.AsType[diag.Diagnostic](t.Err); ok && t.Path != "" {
+				found = append(found, fault)
+			}
 		}
 		places = []string{filepath.Join(setup.Paths.Project, ".cadre", "agents")}
 		for _, e := range agents.Entries() {

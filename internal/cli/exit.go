@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -37,7 +38,7 @@ func exitFor(outcome engine.Outcome, isTeam bool) error {
 	case outcome.Status == event.Interrupted:
 		return exitInterrupted
 	// A team fails for want of an approval, where one agent goes on without it.
-	case outcome.Unapproved && (isTeam || outcome.Status == event.Completed):
+	case outcome.Unapproved && (isTeam || outcome.Status == event.Completed || errors.Is(outcome.Err, engine.ErrRefused)):
 		return exitUnapproved
 	case outcome.Status == event.Failed:
 		return exitFailed
@@ -56,7 +57,11 @@ func exitForLint(found []diag.Diagnostic) error {
 
 // untilSignal returns a context that a signal ends, for work that must wind up in good order.
 func untilSignal() (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
 }
 
 // interruptible is untilSignal for agents at work. A second signal ends the process at once.

@@ -148,6 +148,18 @@ func (a *Agent) clear(ctx context.Context, call llm.Call) (plan tool.Plan, appro
 	return plan, approved, err
 }
 
+// ErrRefused is wrapped by the error of [Agent.Permit].
+var ErrRefused = errors.New("refused")
+
+// Permit puts to the gate, and if need be to a person, a step that no model asked for.
+func (a *Agent) Permit(ctx context.Context, plan tool.Plan) error {
+	decision := a.Gate.Judge(a.Authority, plan.Action)
+	if _, err := a.enforce(ctx, llm.Call{}, plan, decision); err != nil {
+		return fmt.Errorf("%w: %s", ErrRefused, strings.TrimSuffix(decision.Reason+"; "+decision.Remedy, "; "))
+	}
+	return nil
+}
+
 // enforce returns the refusal of a call that may not go on, which it also records.
 func (a *Agent) enforce(ctx context.Context, call llm.Call, plan tool.Plan, decision policy.Decision) (approved bool, _ error) {
 	approved, denial := a.settle(ctx, call.ID, plan, decision)

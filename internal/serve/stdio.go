@@ -65,13 +65,16 @@ func connect(ctx context.Context, in io.Reader, out *os.File, pace func(context.
 	return ctx, l
 }
 
-// readLine keeps little more of a line than shows that it is over the limit. Any other, it trims.
+// readLine keeps little more of a line than shows that it is over the limit, and its end, where some clients put the id. Any other, it trims.
 func readLine(lines *bufio.Reader) (line []byte, err error) {
+	const tail = 256
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
-		if piece, err = lines.ReadSlice('\n'); len(line) <= maxMessageBytes {
-			line = append(line, bytes.TrimSuffix(piece, []byte("\n"))...)
+		if len(line) > maxMessageBytes+tail {
+			line = append(line[:maxMessageBytes], line[len(line)-tail:]...)
 		}
+		piece, err = lines.ReadSlice('\n')
+		line = append(line, bytes.TrimSuffix(piece, []byte("\n"))...)
 	}
 	if len(line) > maxMessageBytes {
 		return line, err
@@ -111,7 +114,11 @@ func (l *link) sift(line []byte, sound io.Writer) {
 		return
 	}
 	to, id := io.Writer(l), "null"
-	if given := gjson.GetBytes(line, "id"); given.Type == gjson.String {
+	given := gjson.GetBytes(line, "id")
+	if last := bytes.LastIndex(line, []byte(`"id"`)); !given.Exists() && last > maxMessageBytes { // the middle is gone
+		given = gjson.Get("{"+string(line[last:]), "id")
+	}
+	if given.Type == gjson.String {
 		id = string(gjson.AppendJSONString(nil, given.Str))
 	} else if given.Type == gjson.Number {
 		id = fmt.Sprint(given.Int())
