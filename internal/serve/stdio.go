@@ -118,9 +118,10 @@ func (l *link) sift(line []byte, sound io.Writer) {
 	if last := bytes.LastIndex(line, []byte(`"id"`)); !given.Exists() && last > maxMessageBytes { // the middle is gone
 		given = gjson.Get("{"+string(line[last:]), "id")
 	}
-	if given.Type == gjson.String {
+	switch given.Type {
+	case gjson.String:
 		id = string(gjson.AppendJSONString(nil, given.Str))
-	} else if given.Type == gjson.Number {
+	case gjson.Number:
 		id = fmt.Sprint(given.Int())
 	}
 	if id != "null" && (gjson.GetBytes(line, "result").Exists() || gjson.GetBytes(line, "error").Exists()) {
